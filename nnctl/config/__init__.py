@@ -1,0 +1,1 @@
+"""The typed schema, YAML with line numbers, and overrides."""

@@ -1,0 +1,39 @@
+"""The kinds of value that config keys take."""
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("true and false are not numbers")
+    return value
+
+
+def _folded(value: Any) -> Any:
+    return value.strip().lower().replace("-", "_").replace(" ", "_") if isinstance(value, str) else value
+
+
+def _as_text(value: Any) -> Any:
+    """A column or a class may be called 2020, or true."""
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+NotBoolean = BeforeValidator(_not_boolean)
+AnyCase = BeforeValidator(_folded)
+OneOrMore = BeforeValidator(_as_list)
+
+Number = Annotated[float, Field(allow_inf_nan=False), NotBoolean]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), NotBoolean]
+NotNegative = Annotated[float, Field(ge=0, allow_inf_nan=False), NotBoolean]
+Rate = Annotated[float, Field(ge=0, lt=1), NotBoolean]
+Fraction = Annotated[float, Field(gt=0, lt=1), NotBoolean]
+Count = Annotated[int, Field(ge=1), NotBoolean]
+Name = Annotated[str, BeforeValidator(_as_text)]
+Names = Annotated[list[Name], OneOrMore]
+Rows = Annotated[list[Number | Annotated[list[Number], Field(min_length=1)]], Field(min_length=1)]

@@ -1,0 +1,1 @@
+"""The maths. NumPy only, with no input or output."""

@@ -1,0 +1,154 @@
+"""Activations: each fills `activated` from `net`, and `delta` from `upstream`."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from nnctl.engine.arrays import Array, LayerValues
+
+
+@dataclass(frozen=True)
+class Activation:
+    name: ClassVar[str]
+    # The lowest and highest output, where both exist.
+    bounds: ClassVar[tuple[float, float] | None] = None
+    discrete: ClassVar[bool] = False
+
+    def forward(self, values: LayerValues) -> None:
+        raise NotImplementedError
+
+    def fill_slope(self, values: LayerValues) -> None:
+        raise NotImplementedError
+
+    def backward(self, values: LayerValues) -> None:
+        """δ = upstream · f′(net)"""
+        self.fill_slope(values)
+        np.multiply(values.upstream, values.slope, values.delta)
+
+
+class Linear(Activation):
+    name = "linear"
+
+    def forward(self, values: LayerValues) -> None:
+        np.copyto(values.activated, values.net)
+
+    def fill_slope(self, values: LayerValues) -> None:
+        values.slope.fill(1)
+
+
+class Sigmoid(Activation):
+    """σ = 1 / (1 + e^−net); σ′ = σ(1 − σ)"""
+
+    name = "sigmoid"
+    bounds = (0, 1)
+
+    def forward(self, values: LayerValues) -> None:
+        # Where the exponential overflows, 1/∞ is the right answer, 0.
+        out = np.negative(values.net, values.activated)
+        np.exp(out, out)
+        np.add(out, 1.0, out)
+        np.reciprocal(out, out)
+
+    def fill_slope(self, values: LayerValues) -> None:
+        np.subtract(1.0, values.activated, values.slope)
+        np.multiply(values.slope, values.activated, values.slope)
+
+
+class Tanh(Activation):
+    """tanh′ = 1 − tanh²"""
+
+    name = "tanh"
+    bounds = (-1, 1)
+
+    def forward(self, values: LayerValues) -> None:
+        np.tanh(values.net, values.activated)
+
+    def fill_slope(self, values: LayerValues) -> None:
+        np.square(values.activated, values.slope)
+        np.subtract(1.0, values.slope, values.slope)
+
+
+class BipolarSigmoid(Tanh):
+    """f = 2 / (1 + e^−net) − 1 = tanh(net / 2); f′ = ½(1 − f²)"""
+
+    name = "bipolar_sigmoid"
+
+    def forward(self, values: LayerValues) -> None:
+        np.multiply(values.net, 0.5, values.activated)
+        np.tanh(values.activated, values.activated)
+
+    def fill_slope(self, values: LayerValues) -> None:
+        super().fill_slope(values)
+        np.multiply(values.slope, 0.5, values.slope)
+
+
+class Relu(Activation):
+    """max(0, net), with slope 0 at 0."""
+
+    name = "relu"
+
+    def forward(self, values: LayerValues) -> None:
+        np.maximum(values.net, values.zeros, out=values.activated)
+
+    def fill_slope(self, values: LayerValues) -> None:
+        values.slope[...] = np.greater(values.net, values.zeros)
+
+
+@dataclass(frozen=True)
+class LeakyRelu(Activation):
+    """net above 0; leak · net elsewhere."""
+
+    name = "leaky_relu"
+    leak: float = 0.01
+
+    def forward(self, values: LayerValues) -> None:
+        np.multiply(values.net, self.leak, values.activated)
+        np.maximum(values.net, values.activated, out=values.activated)
+
+    def fill_slope(self, values: LayerValues) -> None:
+        values.slope[...] = np.greater(values.net, values.zeros)
+        np.maximum(values.slope, self.leak, out=values.slope)
+
+
+class Softmax(Activation):
+    """yⱼ = e^netⱼ / Σ e^netₖ"""
+
+    name = "softmax"
+    bounds = (0, 1)
+
+    def forward(self, values: LayerValues) -> None:
+        net, out = values.net, values.activated
+        np.subtract(net, np.maximum.reduce(net, 1, keepdims=True), out)
+        np.exp(out, out)
+        np.divide(out, np.add.reduce(out, 1, keepdims=True), out)
+
+    def backward(self, values: LayerValues) -> None:
+        """δⱼ = yⱼ(upstreamⱼ − Σ upstreamₖ yₖ), since every output depends on every net."""
+        shared: Array = np.add.reduce(values.upstream * values.activated, 1, keepdims=True)
+        np.subtract(values.upstream, shared, values.delta)
+        np.multiply(values.delta, values.activated, values.delta)
+
+
+@dataclass(frozen=True)
+class Step(Activation):
+    """1 above 0, 0 below, and `at_zero` on a tie. It has no slope to learn by."""
+
+    name = "step"
+    bounds: ClassVar[tuple[float, float]] = (0, 1)
+    discrete = True
+    at_zero: float = 1
+
+    def forward(self, values: LayerValues) -> None:
+        low, high = self.bounds
+        values.activated[...] = np.where(values.net > 0, high, np.where(values.net < 0, low, self.at_zero))
+
+
+class Sign(Step):
+    name = "sign"
+    bounds = (-1, 1)
+
+
+ACTIVATIONS: dict[str, type[Activation]] = {
+    kind.name: kind for kind in (Linear, Sigmoid, Tanh, BipolarSigmoid, Relu, LeakyRelu, Softmax, Step, Sign)
+}

@@ -1,0 +1,37 @@
+"""The arrays that a step reads and writes.
+
+Values are (runs, units, rows). With rows last, a layer's output and the constant 1 that feeds
+the next layer's bias are one contiguous block, so a layer is one matrix product each way.
+"""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+# A setting that all runs of a stack share, or a (runs, 1) column of one value each.
+PerRun: TypeAlias = float | Array
+
+
+class LayerValues:
+    """One layer's intermediates for one batch."""
+
+    def __init__(self, inputs: Array, units: int, dropout: bool) -> None:
+        runs, _, rows = inputs.shape
+
+        def buffer() -> Array:
+            return np.zeros((runs, units, rows), inputs.dtype)
+
+        self.inputs = inputs  # (runs, inputs + 1, rows); the last is the constant 1
+        self.net = buffer()
+        self.out_and_one = np.ones((runs, units + 1, rows), inputs.dtype)
+        self.out = self.out_and_one[:, :units]
+        # Dropout turns activated into out: mask is 0 for a dropped unit and 1/(1 − rate) otherwise.
+        self.mask = buffer() if dropout else None
+        self.activated = buffer() if dropout else self.out
+        self.upstream = buffer()  # ∂L/∂out
+        self.slope = buffer()  # f′(net)
+        self.delta = buffer()  # ∂L/∂net, each row's own: not divided by the batch size
+        self.delta_by_row = self.delta.swapaxes(1, 2)
+        # NumPy's vectorised loops want two arrays; with a scalar, maximum is three times slower.
+        self.zeros = buffer()

@@ -1,0 +1,117 @@
+"""The one training step. `train` loops over it, `search` stacks it, `explain-step` reads it."""
+
+import numpy as np
+
+from nnctl.engine.arrays import Array, LayerValues, PerRun
+from nnctl.engine.network import Network
+from nnctl.engine.optimizers import Optimizer
+from nnctl.engine.rules import RULES
+from nnctl.engine.workspace import Workspace
+
+# A sum this small beside its terms is rounding error: on paper it is 0.
+TIE = {"float64": 1e-12, "float32": 1e-6}
+FLUSH_EVERY = 128
+
+
+class Stack:
+    """Runs of one network side by side: `parameters` is (runs, size). One model is a stack of one.
+
+    Call it under `np.errstate(all="ignore")`: overflow is either harmless or a diverged run,
+    which cannot reach its neighbours.
+    """
+
+    def __init__(self, network: Network, parameters: Array, l2: PerRun = 0.0) -> None:
+        self.network = network
+        self.parameters = parameters
+        self.gradient = np.zeros(parameters.shape, parameters.dtype)
+        self.l2 = np.asarray(l2, parameters.dtype).reshape(-1, 1, 1) if np.any(l2) else None
+        matrices = network.matrices(parameters)
+        self.by_neuron = [matrix.swapaxes(1, 2) for matrix in matrices]
+        self.weights = [matrix[:, :-1] for matrix in matrices]
+        self.gradients = network.matrices(self.gradient)
+
+    def forward(self, batch: Workspace) -> None:
+        for layer, matrix, values in zip(self.network.layers, self.by_neuron, batch.layers, strict=True):
+            np.matmul(matrix, values.inputs, values.net)
+            if layer.exact_ties:
+                self.settle_ties(values.net, np.abs(matrix) @ np.abs(values.inputs))
+            layer.activation.forward(values)
+            if values.mask is not None:
+                np.multiply(values.activated, values.mask, values.out)
+
+    def backward(self, batch: Workspace) -> None:
+        network = self.network
+        if network.rule == "backprop":
+            network.loss.fill_delta(batch.output, batch.targets, network.output.activation)
+        else:
+            RULES[network.rule](batch.output, batch.targets)
+        if batch.row_weights is not None:
+            batch.output.delta *= batch.row_weights[:, None]
+
+        for index in range(len(network.layers) - 1, -1, -1):
+            values, gradient = batch.layers[index], self.gradients[index]
+            np.matmul(values.inputs, values.delta_by_row, gradient)
+            if network.layers[index].shared_bias:
+                gradient[:, -1] = gradient[:, -1].sum(1, keepdims=True)
+            if index:
+                below = batch.layers[index - 1]
+                self.send_back(index, values, below.upstream)
+                if below.mask is not None:
+                    np.multiply(below.upstream, below.mask, below.upstream)
+                network.layers[index - 1].activation.backward(below)
+
+        if network.batch_mean and batch.rows > 1:
+            np.multiply(self.gradient, 1 / batch.rows, self.gradient)
+        if self.l2 is not None:
+            for gradient, weights in zip(self.gradients, self.weights, strict=True):
+                gradient[:, :-1] += self.l2 * weights
+
+    def send_back(self, index: int, values: LayerValues, upstream: Array) -> None:
+        """∂L/∂h = Σ w·δ, over the neurons of layer `index` that h feeds."""
+        np.matmul(self.weights[index], values.delta, upstream)
+
+    def settle_ties(self, sums: Array, size_of_terms: Array) -> None:
+        sums[np.abs(sums) < TIE[self.network.dtype] * size_of_terms] = 0
+
+    def row_losses(self, batch: Workspace) -> Array:
+        """(runs, rows), after `forward`."""
+        losses = self.network.loss.per_row(batch.output.net, batch.output.out, batch.targets)
+        return losses if batch.row_weights is None else losses * batch.row_weights
+
+    def loss(self, batch: Workspace) -> Array:
+        """(runs,): what `backward` differentiates, with the L2 term."""
+        losses = self.row_losses(batch)
+        total = losses.mean(1) if self.network.batch_mean else losses.sum(1)
+        if self.l2 is not None:
+            total += sum((self.l2 / 2 * np.square(weights)).sum((1, 2)) for weights in self.weights)
+        return total
+
+
+class Learner(Stack):
+    """A stack with an optimiser."""
+
+    def __init__(self, network: Network, parameters: Array, l2: PerRun, optimizer: Optimizer) -> None:
+        super().__init__(network, parameters, l2)
+        self.optimizer = optimizer
+        self.update = optimizer.update
+        self.fixed_updates = network.fixed_parts(self.update)
+        self.steps = 0
+
+    def step(self, batch: Workspace, rate: PerRun) -> None:
+        self.steps += 1
+        self.forward(batch)
+        self.backward(batch)
+        self.optimizer.compute(self.gradient, rate, self.steps)
+        for part in self.fixed_updates:
+            part.fill(0)
+        np.add(self.parameters, self.update, self.parameters)
+        if self.network.rule != "backprop":
+            self.settle_ties(self.parameters, np.abs(self.update))
+        if self.steps % FLUSH_EVERY == 0:
+            self.flush_vanishing()
+
+    def flush_vanishing(self) -> None:
+        """Zero what is decaying towards the subnormal numbers, on which processors crawl."""
+        floor = np.finfo(self.parameters.dtype).tiny * 1e8
+        for values in (self.parameters, *self.optimizer.state.values()):
+            np.multiply(values, np.abs(values) > floor, values)

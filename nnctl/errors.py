@@ -1,0 +1,76 @@
+"""A user's error: its place, its cause, its cure and its exit code."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+Key = tuple[str | int, ...]
+
+
+class Problem(NamedTuple):
+    cause: str
+    hint: str = ""
+    place: str = ""
+    # The config key at fault. Whoever holds the config file turns it into a place.
+    key: Key = ()
+
+
+class UserError(Exception):
+    exit_code = 2
+
+    def __init__(self, cause: str, hint: str = "", place: object = "", key: Key = ()) -> None:
+        super().__init__(cause)
+        self.problems = [Problem(cause, hint, str(place), key)]
+
+    @classmethod
+    def raise_any(cls, problems: list[Problem]) -> None:
+        if problems:
+            error = cls(problems[0].cause)
+            error.problems = problems
+            raise error
+
+
+class Diverged(UserError):
+    exit_code = 3
+
+
+class Interrupted(UserError):
+    exit_code = 130
+
+
+def missing_extra(extra: str, needed_by: str) -> UserError:
+    hint = f"Install nnctl[{extra}]: in nnctl's source folder, run pip install '.[{extra}]'"
+    return UserError(f"{needed_by} needs the {extra} extra, which is not installed", hint)
+
+
+def dotted(key: Key) -> str:
+    return ".".join(map(str, key))
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    shown = [str(name) for name in names]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return f"'{text}'" if len(text) <= 60 else f"'{text[:57]}...'"
+
+
+def nearest(name: str, options: Iterable[str]) -> str | None:
+    from difflib import get_close_matches
+
+    by_folded = {option.casefold(): option for option in options}
+    close = get_close_matches(name.casefold()[:100], by_folded, n=1)
+    return by_folded[close[0]] if close else None
+
+
+def suggestion(name: str, options: Iterable[str]) -> str:
+    """The cure for a name that is not among the options."""
+    options = list(options)
+    close = nearest(name, options)
+    return f"Did you mean {quoted(close)}?" if close else f"Use one of: {listing(options, 20)}."
