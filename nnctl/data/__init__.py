@@ -1,0 +1,1 @@
+"""Files to tables to samples, and samples to encoded splits."""

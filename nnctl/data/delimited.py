@@ -1,0 +1,88 @@
+"""CSV, TSV and space-aligned text → records, each with its line number."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from typing import BinaryIO
+
+from nnctl.data.cells import name_key, parse_number
+from nnctl.errors import UserError
+
+Record = tuple[int, list[str]]
+# A space stands for any run of spaces and tabs, and the last one for a file of one column.
+SEPARATORS = (",", ";", "\t", "|", " ", "\x1f")
+_SAMPLE_LINES = 100
+
+
+def read_records(stream: BinaryIO, place: str, wanted: Sequence[str]) -> tuple[Iterator[Record], str]:
+    """The records and their separator. `wanted` names columns that the header should have."""
+    lines = _lines(stream, place)
+    head = list(islice(lines, _SAMPLE_LINES))
+    if any("\0" in line for line in head[:1]):
+        raise _not_text(place)
+    if head and (declared := re.fullmatch(r'"?sep=(.)"?\s*', head[0])):
+        head[0], separator = "", declared[1]
+    else:
+        keys = {name_key(name) for name in wanted}
+        separator = max(SEPARATORS, key=lambda each: _fit(head, each, keys))
+    return _split(chain(head, lines), separator, place), separator
+
+
+def _not_text(place: str) -> UserError:
+    return UserError("the file is not text in a known encoding", "Save the table as CSV UTF-8.", place)
+
+
+def _lines(stream: BinaryIO, place: str) -> Iterator[str]:
+    # Only lines beyond ASCII tell encodings apart, and they may come late in a long file.
+    telling = b"".join(islice((line for line in stream if not line.isascii()), 2000))
+    stream.seek(0)
+    encoding: str | None = "ascii"
+    if telling:
+        import chardet
+
+        encoding = chardet.detect(telling, prefer_superset=True, compat_names=False)["encoding"]
+    try:
+        yield from io.TextIOWrapper(stream, encoding or "utf-8")
+    except UnicodeError:
+        raise _not_text(place) from None
+
+
+def _split(lines: Iterator[str], separator: str, place: str) -> Iterator[Record]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    number = 0
+    for line in lines:
+        number += 1
+        if '"' not in line:
+            yield number, line.split() if separator == " " else line.rstrip("\n").split(separator)
+            continue
+        # A cell may run on over several lines, but only a properly closed one: a stray quote
+        # must not swallow the rows below it.
+        runs_on = line.count('"') % 2 == 1
+        source = chain([line], lines if runs_on else ())
+        reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=runs_on)
+        try:
+            yield number, next(reader)
+        except csv.Error:
+            hint = 'Close it, or write a quote inside a cell as "".'
+            raise UserError("a quote opens here and is not closed", hint, f"{place}, line {number}") from None
+        number += reader.line_num - 1
+
+
+def _fit(head: list[str], separator: str, wanted: set[str]) -> tuple[int, int, int]:
+    """How well a separator reads the first lines: by names found, rows alike, then numbers found."""
+    rows: list[list[str]] = []
+    with suppress(UserError):
+        rows.extend(cells for _, cells in _split(iter(head), separator, "") if "".join(cells).strip())
+    if not rows:
+        return 0, 0, 0
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda each: (widths[each], each))
+    alike = [row for row in rows if len(row) == width]
+    names = max(len(wanted & set(map(name_key, row[:200]))) for row in alike[:3])
+    numbers = sum(parse_number(cell) is not None for row in alike[-10:] for cell in row[:50])
+    return names, len(alike) if width > 1 else 0, numbers
