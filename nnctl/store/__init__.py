@@ -1,0 +1,1 @@
+"""The model file, run folders, search journals and ONNX."""

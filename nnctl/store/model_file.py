@@ -1,0 +1,146 @@
+"""The model file: safetensors arrays, and one JSON description. docs/model-file.md has the format."""
+
+import json
+import math
+import zlib
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from nnctl import __version__
+from nnctl.config.paths import map_paths, seen_from, seen_from_here
+from nnctl.config.schema import Config
+from nnctl.data.encoding import Encoding, Scaling
+from nnctl.data.samples import Fields
+from nnctl.engine.arrays import Array
+from nnctl.errors import UserError
+from nnctl.store.writing import write_atomically
+from nnctl.training.building import build_network
+from nnctl.training.model import Model, Origin, Progress
+
+FORMAT_VERSION = 1
+SUFFIX = ".safetensors"
+_PROGRESS_VALUES = ("epochs", "steps", "stopped", "best_epoch", "random")
+
+
+def config_tree(model: Model) -> dict[str, Any]:
+    """The resolved config, with the output layer's size."""
+    tree = model.config.model_dump(exclude_none=True, exclude={"search"})
+    tree["model"]["layers"][-1]["units"] = model.encoding.outputs
+    return tree
+
+
+def save_model(model: Model, path: Path) -> None:
+    progress, origin, folder = model.progress, model.origin, path.resolve().parent
+    assert progress is not None and origin is not None
+    tensors = {"resume.latest": progress.latest, "resume.losses": np.array([progress.start_loss, progress.best_loss])}
+    tensors |= {f"optimizer.{name}": values for name, values in progress.optimizer.items()}
+    tensors |= {f"history.{name}": values for name, values in progress.history.items()}
+    for index, (layer, matrix) in enumerate(zip(model.network.layers, model.matrices, strict=True)):
+        tensors[f"layers.{index}.weights"] = layer.weights(matrix)
+        if layer.offset:
+            tensors[f"layers.{index}.{layer.offset}"] = layer.offsets(matrix)
+    tensors = {name: np.ascontiguousarray(values) for name, values in tensors.items()}
+    # Paths are relative to the model file, so that it tells nothing of the folders above.
+    description = {
+        "format_version": FORMAT_VERSION,
+        "written_by": __version__,
+        "config": map_paths(config_tree(model), lambda each: seen_from(folder, each)),
+        "encoding": asdict(model.encoding),
+        "metrics": {
+            split: {name: value if math.isfinite(value) else None for name, value in metrics.items()}
+            for split, metrics in model.metrics.items()
+        },
+        "progress": {name: getattr(progress, name) for name in _PROGRESS_VALUES},
+        "origin": asdict(replace(origin, config_path=seen_from(folder, origin.config_path))),
+    }
+    description["checksum"] = _checksum(description, tensors)
+    write_atomically(path, save(tensors, {"nnctl": json.dumps(description)}))
+
+
+def _checksum(description: dict[str, Any], tensors: dict[str, Array]) -> int:
+    checksum = zlib.crc32(json.dumps(description, sort_keys=True).encode())
+    for name in sorted(tensors):
+        checksum = zlib.crc32(tensors[name].data, checksum)
+    return checksum
+
+
+def looks_like_model(path: Path) -> bool:
+    """Even a damaged one: safetensors starts with a length, whose high bytes are zero."""
+    with path.open("rb") as file:
+        return path.suffix == SUFFIX or file.read(8)[4:] == bytes(4)
+
+
+def _damaged(path: Path) -> UserError:
+    cause = "this is not a whole nnctl model file: it is cut short, damaged, or another kind of file"
+    return UserError(cause, "Copy it again, or make one with `nnctl train`.", path)
+
+
+def read_description(path: Path) -> dict[str, Any]:
+    path.open("rb").close()  # for the system's own words on a missing or unreadable file
+    try:
+        with safe_open(path, "numpy") as file:
+            text = (file.metadata() or {}).get("nnctl")
+        if text is None:
+            raise UserError("this safetensors file is not an nnctl model", "Make one with `nnctl train`.", path)
+        description: dict[str, Any] = json.loads(text)
+        if description["format_version"] > FORMAT_VERSION:
+            cause = f"this model has format version {description['format_version']}, from a newer nnctl"
+            raise UserError(cause, f"Upgrade nnctl; this one reads up to version {FORMAT_VERSION}.", path)
+    except (SafetensorError, OSError, ValueError, KeyError, TypeError):
+        raise _damaged(path) from None
+    return description
+
+
+def read_origin(description: dict[str, Any], path: Path) -> Origin:
+    origin = Origin(**description["origin"])
+    return replace(origin, config_path=seen_from_here(origin.config_path, path.resolve().parent))
+
+
+def load_model(path: Path) -> Model:
+    description = read_description(path)
+    try:
+        with safe_open(path, "numpy") as file:
+            names = file.keys()
+            tensors = {name: file.get_tensor(name) for name in names}
+        if description.pop("checksum") != _checksum(description, tensors):
+            raise _damaged(path)
+        return _assemble(description, tensors, path)
+    except (SafetensorError, ValueError, LookupError, TypeError):
+        raise _damaged(path) from None
+
+
+def _assemble(description: dict[str, Any], tensors: dict[str, Array], path: Path) -> Model:
+    folder = path.resolve().parent
+    config = Config.model_validate(map_paths(description["config"], lambda each: seen_from_here(each, folder)))
+    stored = description["encoding"]
+    parts = {name: Scaling(**stored[name]) for name in ("numbers", "target_scaling")}
+    encoding = Encoding(**stored | parts | {"fields": Fields(**stored["fields"]), "codes": tuple(stored["codes"])})
+    network = build_network(config, encoding)
+    parameters = network.zeros(1)[0]
+    for index, (layer, matrix) in enumerate(zip(network.layers, network.matrices(parameters), strict=True)):
+        layer.weights(matrix)[:] = tensors[f"layers.{index}.weights"]
+        if layer.offset:
+            layer.set_offsets(matrix, tensors[f"layers.{index}.{layer.offset}"])
+
+    def group(prefix: str) -> dict[str, Array]:
+        return {name.removeprefix(prefix): values for name, values in tensors.items() if name.startswith(prefix)}
+
+    start_loss, best_loss = tensors["resume.losses"].tolist()
+    progress = Progress(
+        **description["progress"],
+        start_loss=start_loss,
+        best_loss=best_loss,
+        latest=tensors["resume.latest"],
+        optimizer=group("optimizer."),
+        history=group("history."),
+    )
+    metrics = {
+        split: {name: math.nan if value is None else value for name, value in values.items()}
+        for split, values in description["metrics"].items()
+    }
+    return Model(config, encoding, network, parameters, metrics, progress, read_origin(description, path))

@@ -1,0 +1,55 @@
+"""Copy each run's rows into a workspace."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nnctl.data.encoding import Rows
+from nnctl.engine.arrays import Array
+from nnctl.engine.network import Network
+from nnctl.engine.workspace import Workspace
+
+
+def values_per_row(network: Network) -> int:
+    """How many numbers a workspace holds for each row of each run."""
+    return network.layers[0].inputs + 7 * network.unit_count
+
+
+class Feed:
+    """One split's rows for every run of a stack. Runs that share their rows share one copy."""
+
+    def __init__(self, network: Network, rows_by_run: Sequence[Rows]) -> None:
+        self.network, self.runs, self.count = network, len(rows_by_run), len(rows_by_run[0])
+        distinct = {id(rows): rows for rows in rows_by_run}
+        start = {key: position * self.count for position, key in enumerate(distinct)}
+        self.starts = np.array([[start[id(rows)]] for rows in rows_by_run])
+        parts = list(distinct.values())
+        self.rows = parts[0]
+        if len(parts) > 1:
+            weights = [rows.weights for rows in parts if rows.weights is not None]
+            self.rows = Rows(
+                np.concatenate([rows.inputs for rows in parts]),
+                np.concatenate([rows.targets for rows in parts]),
+                np.concatenate(weights) if weights else None,
+            )
+
+    @property
+    def has_targets(self) -> bool:
+        return self.rows.targets.size > 0
+
+    def positions(self, most: int | None = None) -> Array:
+        """(runs, rows): every row, or at most so many, evenly spaced."""
+        count = min(self.count, most or self.count)
+        return self.starts + np.arange(count) * self.count // count
+
+    def workspace(self, rows: int, *, dropout: bool = False) -> Workspace:
+        weighted = self.rows.weights is not None
+        return Workspace(self.network, self.runs, rows, targets=self.has_targets, weighted=weighted, dropout=dropout)
+
+    def load(self, batch: Workspace, positions: Array) -> None:
+        # With any mode but "raise", take writes straight into its output.
+        rows = self.rows
+        rows.inputs.take(positions, 0, batch.input_rows, "clip")
+        rows.targets.take(positions, 0, batch.target_rows, "clip")
+        if rows.weights is not None:
+            rows.weights.take(positions, 0, batch.row_weights, "clip")
