@@ -1,0 +1,69 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nnctl.cli.options import Format, FormatOption
+
+
+class Task(StrEnum):
+    classification = "classification"
+    regression = "regression"
+
+
+def init(
+    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="A table: CSV, text, xlsx or Parquet.")] = None,
+    target: Annotated[str | None, typer.Option(metavar="NAME", help="The column to predict.")] = None,
+    task: Annotated[
+        Task | None, typer.Option(case_sensitive=False, help="[default: decided from the target's values]")
+    ] = None,
+    example: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Write a shipped config with its data, such as xor.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="CONFIG", help="The config to write.  [default: named after its source]")
+    ] = None,
+    output_format: FormatOption = Format.table,
+) -> None:
+    """Write a config for a table, or a shipped example. Overwrites nothing.
+
+    Example: nnctl init datasets/penguins.csv --target species --out species.yaml
+    """
+    import shlex
+
+    from nnctl.cli.output import print_blocks, print_json
+    from nnctl.config.paths import seen_from
+    from nnctl.data.selection import named_column
+    from nnctl.data.table import read_table
+    from nnctl.errors import UserError, listing
+    from nnctl.render.console import say
+    from nnctl.report.document import Block, Sketch, Text
+    from nnctl.store.examples import example_names, write_example
+    from nnctl.store.writing import check_new, write_new
+    from nnctl.training.recipe import write_recipe
+
+    if example is not None and not (data or target or task):
+        written = write_example(example, out)
+    elif example is None and data is not None:
+        written = [out or Path(data.name.removesuffix(".gz")).with_suffix(".yaml")]
+        check_new(written[0])
+        table = read_table(str(data), [target] if target else ())
+        if target is None:
+            raise UserError(
+                "which column is to be predicted?", f"Add --target with one of: {listing(table.names, 40)}."
+            )
+        text = write_recipe(table, seen_from(written[0].parent, data), named_column(table, target), task)
+        say(*table.notes)
+        write_new(written[0], text.encode())
+    else:
+        hint = f"The examples are: {listing(example_names(), 40)}."
+        raise UserError("give either a table with --target NAME, or --example NAME", hint)
+
+    if output_format is Format.json:
+        print_json({"config": str(written[0]), "files": [str(path) for path in written]})
+        return
+    lines = written[0].read_text("utf-8").splitlines()
+    command = "search" if "search:" in lines else "train" if "training:" in lines else "predict"
+    shown: list[Block] = [Sketch(lines), Text(f"Wrote {listing(written)}.")]
+    print_blocks([*shown, Sketch([f"nnctl {command} {shlex.quote(str(written[0]))}"])])

@@ -1,0 +1,12 @@
+def schema() -> None:
+    """Print the config's JSON Schema, for editors.
+
+    Example: nnctl schema > nnctl.schema.json
+    """
+    import json
+    import sys
+
+    from nnctl.config.describe import json_schema
+    from nnctl.render.console import write
+
+    write(json.dumps(json_schema(), indent=1) + "\n", sys.stdout)

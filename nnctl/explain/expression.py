@@ -1,0 +1,163 @@
+"""Formulas as small trees. Each symbol holds its number, so one tree gives the formula and the sum."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+
+class Expr:
+    """A node: `value` is worked out from its `parts` by `combine`."""
+
+    parts: tuple["Expr", ...] = ()
+
+    def combine(self, values: list[float]) -> float:
+        raise NotImplementedError
+
+    def evaluate(self, known: Mapping[str, float] = {}, rounded: Callable[[float], float] = float) -> float:
+        """`known` replaces symbols' values by name; `rounded` is applied to each partial result."""
+        values = [part.evaluate(known, rounded) for part in self.parts]
+        return self.combine([rounded(v) if part.parts else v for part, v in zip(self.parts, values, strict=True)])
+
+    def symbols(self) -> Iterator["Symbol"]:
+        for part in self.parts:
+            yield from part.symbols()
+
+    def __add__(self, other: "Expr") -> "Expr":
+        return total([self, other])
+
+    def __sub__(self, other: "Expr") -> "Expr":
+        return total([self, -other])
+
+    def __neg__(self) -> "Expr":
+        return Negative(self)
+
+    def __mul__(self, other: "Expr") -> "Expr":
+        return product([self, other])
+
+    def __truediv__(self, other: "Expr") -> "Expr":
+        return Quotient(self, other)
+
+    def __pow__(self, other: "Expr") -> "Expr":
+        return Power(self, other)
+
+
+class Constant(Expr):
+    def __init__(self, value: float) -> None:
+        self.value = float(value)
+
+    def combine(self, values: list[float]) -> float:
+        return self.value
+
+
+class Symbol(Expr):
+    """Shown as `base` with a subscript, a mark such as ⁺, and a sample's place such as [2]."""
+
+    def __init__(
+        self, base: str, value: float, sub: str = "", mark: str = "", sample: str = "", name: str = "", digits: int = 0
+    ) -> None:
+        self.base, self.value, self.sub, self.mark, self.sample = base, float(value), sub, mark, sample
+        self.name = name or f"{base}{mark}_{sub}{sample}"
+        self.digits = digits  # the fewest to show, where a difference needs them
+
+    def evaluate(self, known: Mapping[str, float] = {}, rounded: Callable[[float], float] = float) -> float:
+        return known.get(self.name, self.value)
+
+    def symbols(self) -> Iterator["Symbol"]:
+        yield self
+
+
+class Partial(Symbol):
+    """∂top/∂bottom"""
+
+    def __init__(self, top: Symbol, bottom: Symbol, value: float, name: str = "") -> None:
+        super().__init__("∂", value, name=name or f"∂{top.name}/∂{bottom.name}")
+        self.top, self.bottom = top, bottom
+
+
+class Operation(Expr):
+    def __init__(self, *parts: Expr) -> None:
+        self.parts = parts
+
+
+class Sum(Operation):
+    def combine(self, values: list[float]) -> float:
+        return sum(values)
+
+
+class Negative(Operation):
+    def combine(self, values: list[float]) -> float:
+        return -values[0]
+
+
+class Product(Operation):
+    def combine(self, values: list[float]) -> float:
+        return math.prod(values)
+
+
+class Quotient(Operation):
+    def combine(self, values: list[float]) -> float:
+        return values[0] / values[1]
+
+
+class Power(Operation):
+    def combine(self, values: list[float]) -> float:
+        return values[0] ** values[1]
+
+
+class Call(Operation):
+    def __init__(self, name: str, function: Callable[[float], float], argument: Expr) -> None:
+        super().__init__(argument)
+        self.name, self.function = name, function
+
+    def combine(self, values: list[float]) -> float:
+        return self.function(values[0])
+
+
+class Equation(NamedTuple):
+    """`left.value` is what the engine computed; `right` is how a person would."""
+
+    left: Symbol
+    right: Expr
+    remark: str = ""
+
+
+ZERO, ONE, TWO = Constant(0), Constant(1), Constant(2)
+HALF = ONE / TWO
+
+
+def total(terms: Iterable[Expr]) -> Expr:
+    flat = [part for term in terms for part in (term.parts if isinstance(term, Sum) else [term])]
+    return Sum(*flat) if len(flat) > 1 else flat[0] if flat else ZERO
+
+
+def product(factors: Iterable[Expr]) -> Expr:
+    flat = [part for each in factors for part in (each.parts if isinstance(each, Product) else [each])]
+    flat = [factor for factor in flat if factor is not ONE]
+    return Product(*flat) if len(flat) > 1 else flat[0] if flat else ONE
+
+
+def exp(argument: Expr) -> Expr:
+    return Call("exp", math.exp, argument)
+
+
+def ln(argument: Expr) -> Expr:
+    return Call("ln", math.log, argument)
+
+
+def sqrt(argument: Expr) -> Expr:
+    return Call("√", math.sqrt, argument)
+
+
+def with_terms_worked_out(expr: Expr) -> Expr | None:
+    """The line between the numbers and the result, 0.5 + 0.75, where a sum has products in it."""
+    if isinstance(expr, Sum):
+        if not any(
+            part.parts for term in expr.parts for part in (term.parts if isinstance(term, Negative) else [term])
+        ):
+            return None
+        return Sum(*(Constant(term.evaluate()) for term in expr.parts))
+    if isinstance(expr, Product | Negative):
+        worked = [with_terms_worked_out(part) for part in expr.parts]
+        if any(worked):
+            return type(expr)(*(new or old for new, old in zip(worked, expr.parts, strict=True)))
+    return None

@@ -1,0 +1,135 @@
+"""The names of units and parameters, under the config's notation."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from nnctl.config.schema import Notation
+from nnctl.engine.arrays import Array
+from nnctl.engine.network import Network
+
+_SPELLINGS = {"∂L/∂": "grad_", "δ_": "delta_", "δ": "delta_", "Δ": "d", "θ": "theta"}
+_OFFSET_PREFIX = {"bias": "b", "threshold": "theta"}
+
+
+def normalise(name: str) -> str:
+    """Accept a name as it is printed, too: w5⁺, δ_y, Δw5, ∂L/∂w5."""
+    name = "".join(unicodedata.normalize("NFKC", name).split())
+    for printed, typed in _SPELLINGS.items():
+        name = name.replace(printed, typed)
+    name = re.sub(r"^(d?(?:w|b|theta)|[xhyt])_(?=\d)", r"\1", name.lower())
+    return re.sub(r"^l(?=$|\[)", "loss", {"l+": "loss_after"}.get(name, name))
+
+
+class Parameter(NamedTuple):
+    layer: int
+    source: int | None  # None for a bias or a threshold
+    unit: int
+
+
+class Names:
+    """Layers count from 0, and the inputs are layer −1."""
+
+    def __init__(self, network: Network, notation: Notation) -> None:
+        self.network, self.notation, layers = network, notation, network.layers
+        self.last = len(layers) - 1
+        # Units before each layer, counting the inputs: layer l's first unit is number units[l + 1] + 1.
+        self._units = [0, *accumulate([layers[0].inputs, *(layer.units for layer in layers)])]
+        self._weights = [0, *accumulate(layer.inputs * layer.units for layer in layers)]
+        self._offsets = {
+            kind: [0, *accumulate(layer.offset_count * (layer.offset == kind) for layer in layers)]
+            for kind in _OFFSET_PREFIX
+        }
+
+    def unit(self, layer: int, unit: int) -> tuple[str, str]:
+        """Its letter and its number."""
+        if layer == self.last:
+            return "y", str(unit + 1) if self.network.output.units > 1 else ""
+        return ("x", str(unit + 1)) if layer < 0 else ("h", str(self.number(layer, unit) - self._units[1]))
+
+    def unit_name(self, layer: int, unit: int) -> str:
+        return "".join(self.unit(layer, unit))
+
+    def number(self, layer: int, unit: int) -> int:
+        """A unit's number when all are counted together, as `from_to` does."""
+        return self._units[layer + 1] + unit + 1
+
+    def parameter(self, parameter: Parameter) -> tuple[str, str]:
+        """Its prefix and its number."""
+        index, source, unit = parameter
+        layer = self.network.layers[index]
+        if source is None:
+            kind = str(layer.offset)
+            return _OFFSET_PREFIX[kind], str(self._offsets[kind][index] + (0 if layer.shared_bias else unit) + 1)
+        if self.notation.weights == "from_to":
+            joiner = "_" if self._units[-1] > 9 else ""
+            return "w", f"{self.number(index - 1, source)}{joiner}{self.number(index, unit)}"
+        by_source = self.notation.weights == "by_source"
+        within = source * layer.units + unit if by_source else unit * layer.inputs + source
+        return "w", str(self._weights[index] + within + 1)
+
+    def parameter_name(self, parameter: Parameter) -> str:
+        return "".join(self.parameter(parameter))
+
+    def parameters(self, index: int) -> Iterator[Parameter]:
+        """A layer's weights in the order of their names, then its biases or thresholds."""
+        layer = self.network.layers[index]
+        sources, units = range(layer.inputs), range(layer.units)
+        if self.notation.weights == "by_destination":
+            yield from (Parameter(index, source, unit) for unit in units for source in sources)
+        else:
+            yield from (Parameter(index, source, unit) for source in sources for unit in units)
+        yield from (Parameter(index, None, unit) for unit in range(layer.offset_count))
+
+    def all_parameters(self) -> Iterator[Parameter]:
+        for index in range(len(self.network.layers)):
+            yield from self.parameters(index)
+
+    def find(self, name: str) -> Parameter | None:
+        match = re.fullmatch(r"(w|b|theta)([0-9]{1,12})(?:[_,]([0-9]{1,12}))?", name)
+        if match is None:
+            return None
+        if match[1] == "w" and self.notation.weights == "from_to":
+            ends = (match[2], match[3]) if match[3] else tuple(match[2])
+            return self._joining(*map(int, ends)) if len(ends) == 2 else None
+        starts = self._weights if match[1] == "w" else self._offsets["bias" if match[1] == "b" else "threshold"]
+        position = int(match[2]) - 1
+        if match[3] or not 0 <= position < starts[-1]:
+            return None
+        index = bisect_right(starts, position) - 1
+        layer, within = self.network.layers[index], position - starts[index]
+        if match[1] != "w":
+            return Parameter(index, None, within)
+        if self.notation.weights == "by_source":
+            return Parameter(index, *divmod(within, layer.units))
+        return Parameter(index, within % layer.inputs, within // layer.inputs)
+
+    def _joining(self, source: int, unit: int) -> Parameter | None:
+        index = bisect_right(self._units, unit - 1) - 2
+        if not (0 <= index <= self.last and self._units[index] < source <= self._units[index + 1]):
+            return None
+        return Parameter(index, source - 1 - self._units[index], unit - 1 - self._units[index + 1])
+
+    def read(self, flat: Array, parameter: Parameter) -> float:
+        """A parameter's entry in any flat buffer, with a threshold's own sign."""
+        position, sign = self.locate(parameter)
+        return 0.0 + sign * float(flat[position])
+
+    def locate(self, parameter: Parameter) -> tuple[int, int]:
+        index, source, unit = parameter
+        layer = self.network.layers[index]
+        position = self.network.starts[index] + (layer.inputs if source is None else source) * layer.units + unit
+        return position, -1 if source is None and layer.offset == "threshold" else 1
+
+    def spans(self) -> list[str]:
+        """The parameters' names in brief: w1 to w6, b1 to b3."""
+        output = self.network.output
+        ends = Parameter(0, 0, 0), Parameter(self.last, output.inputs - 1, output.units - 1)
+        spans = [[self.parameter_name(end) for end in ends]]
+        for kind, prefix in _OFFSET_PREFIX.items():
+            if count := self._offsets[kind][-1]:
+                spans.append([f"{prefix}1", f"{prefix}{count}"])
+        return [" to ".join(dict.fromkeys(span)) for span in spans]

@@ -1,0 +1,154 @@
+"""Run the real step, and keep a copy of all that it left behind."""
+
+import copy
+import re
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from nnctl.engine.arrays import Array
+from nnctl.engine.network import Network
+from nnctl.engine.step import Learner, Stack
+from nnctl.engine.workspace import Workspace
+from nnctl.errors import UserError, counted, quoted
+from nnctl.training.feeding import Feed, values_per_row
+from nnctl.training.health import divergence
+from nnctl.training.model import Model
+from nnctl.training.run import Run
+from nnctl.training.trainer import Trainer
+
+MAX_RANGE = 1_000
+_RANGE_VALUES = 20_000_000
+_FIXED_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Flat arrays are (size,). A fixed network's trace is a forward pass, with nothing to update."""
+
+    run: Run
+    step: int
+    epoch: int
+    rows: Array  # the batch's places among the training rows
+    batch: Workspace
+    before: Array
+    after: Array
+    gradient: Array
+    update: Array
+    rate: float = 0.0
+    row_losses: Array | None = None
+    loss: float | None = None
+    loss_after: float | None = None
+    state_before: dict[str, Array] = field(default_factory=dict)
+    state_after: dict[str, Array] = field(default_factory=dict)
+
+    @property
+    def network(self) -> Network:
+        return self.run.network
+
+    @property
+    def learns(self) -> bool:
+        return self.run.config.training is not None
+
+    def same_batch(self, network: Network) -> Workspace:
+        """A fresh workspace with this step's rows and dropout masks."""
+        old = self.batch
+        weighted = old.row_weights is not None
+        batch = Workspace(network, 1, old.rows, targets=old.targets.size > 0, weighted=weighted, dropout=True)
+        batch.input_rows[:], batch.target_rows[:], batch.row_weights = (
+            old.input_rows,
+            old.target_rows,
+            old.row_weights,
+        )
+        for values, old_values in zip(batch.layers, old.layers, strict=True):
+            values.mask = old_values.mask
+        return batch
+
+
+def capture(run: Run, learner: Learner, batch: Workspace, rate: float, epoch: int, rows: Array) -> Trace:
+    def state() -> dict[str, Array]:
+        return {name: values[0].copy() for name, values in learner.optimizer.state.items()}
+
+    before, state_before = learner.parameters.copy(), state()
+    learner.step(batch, rate)
+    after, gradient, update = (each[0].copy() for each in (learner.parameters, learner.gradient, learner.update))
+    trace = Trace(run, learner.steps, epoch, rows, copy.deepcopy(batch), before[0], after, gradient, update, rate)
+    trace = replace(trace, state_before=state_before, state_after=state())
+    if not batch.targets.size:
+        return trace
+    trace = _with_loss(trace, Stack(learner.network, before, run.training.l2))
+    learner.forward(batch)
+    return replace(trace, loss_after=float(learner.loss(batch)[0]))
+
+
+def _with_loss(trace: Trace, stack: Stack) -> Trace:
+    return replace(trace, row_losses=stack.row_losses(trace.batch)[0], loss=float(stack.loss(trace.batch)[0]))
+
+
+def parse_steps(text: str) -> range:
+    match = re.fullmatch(r"\s*([0-9]{1,15})\s*(?:(?:-|–|\.\.)\s*([0-9]{1,15})\s*)?", text)
+    steps = range(int(match[1]), int(match[2] or match[1]) + 1) if match else range(0)
+    if not steps or steps[0] < 1:
+        raise UserError(f"{quoted(text)} is not a step", "Give a number from 1, or a range such as 1-8.", "--step")
+    return steps
+
+
+@np.errstate(all="ignore")
+def trace_steps(run: Run, steps: range | None, model: Model | None = None) -> list[Trace]:
+    """Replay training up to the steps; with none given, the next one."""
+    if run.config.training is None:
+        if steps not in (None, range(1, 2)):
+            raise UserError("a fixed network has no updates", "Leave --step out for its forward pass.", "--step")
+        return [_forward_only(run)]
+    if model is not None and model.progress is not None and model.progress.epochs >= run.training.epochs:
+        longer = run.training.model_copy(update={"epochs": model.progress.epochs + 1})
+        run = replace(run, config=run.config.model_copy(update={"training": longer}))
+    trainer = Trainer([run])
+    if model is not None:
+        trainer.restore(model)
+    learner = trainer.learner
+    steps = steps or range(learner.steps + 1, learner.steps + 2)
+    _check_range(run, steps, learner.steps + 1)
+
+    traces = []
+    while trainer.running:
+        for batch, rate in trainer.next_epoch():
+            if learner.steps + 1 not in steps:
+                learner.step(batch, rate)
+                continue
+            rows = trainer.schedule.order[0, trainer.schedule.start :][: batch.rows]
+            traces.append(capture(run, learner, batch, float(rate), trainer.epoch + 1, rows))
+            if not np.isfinite([traces[-1].loss_after or 0, traces[-1].after.sum()]).all():
+                raise divergence(trainer, trainer.epoch + 1)
+            if learner.steps == steps[-1]:
+                return traces
+    if trainer.stopping.reasons[0] == "diverged":
+        raise divergence(trainer)
+    cause = f"training stops ({trainer.stopping.reasons[0]}) after step {learner.steps}, before step {steps[-1]}"
+    raise UserError(cause, f"Choose from 1 to {learner.steps}.", "--step")
+
+
+def _check_range(run: Run, steps: range, first: int) -> None:
+    last = run.training.epochs * run.steps_per_epoch
+    if steps[0] < first or steps[-1] > last:
+        schedule = f"{counted(run.training.epochs, 'epoch')} of {counted(run.steps_per_epoch, 'step')}"
+        cause = f"step {steps[-1]} is past the end of {schedule}"
+        if steps[0] < first:
+            cause = f"the model has already taken step {steps[0]}"
+        valid = f"Choose from {first} to {last}" if last > first else f"The only step is {first}"
+        raise UserError(cause, f"{valid}; --set training.epochs=N gives more.", "--step")
+    size = 8 * run.network.size + run.batch_size * values_per_row(run.network)
+    if len(steps) > (most := max(1, min(MAX_RANGE, _RANGE_VALUES // size))):
+        cause = f"{len(steps):,} steps are more than the limit for this network, {most:,}"
+        raise UserError(cause, "Ask for a shorter range.", "--step")
+
+
+def _forward_only(run: Run) -> Trace:
+    feed, model = Feed(run.network, [run.dataset.rows("train")]), Model.untrained(run)
+    positions, stack = feed.positions()[:, :_FIXED_ROWS], model.stack
+    batch = feed.workspace(positions.shape[1])
+    feed.load(batch, positions)
+    stack.forward(batch)
+    nothing = np.zeros_like(model.parameters)
+    trace = Trace(run, 1, 1, positions[0], batch, model.parameters, model.parameters, nothing, nothing)
+    return _with_loss(trace, stack) if feed.has_targets else trace

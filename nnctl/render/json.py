@@ -1,0 +1,145 @@
+"""Results as JSON, at full precision. Scripts rely on these fields."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from nnctl.engine.arrays import Array
+from nnctl.engine.network import Layer
+from nnctl.explain.trace import Trace
+from nnctl.explain.values import StepValues
+from nnctl.training.evaluation import Evaluation
+from nnctl.training.expectations import Verdict
+from nnctl.training.model import Model
+
+if TYPE_CHECKING:
+    from nnctl.explain.chain import Chain
+    from nnctl.explain.marking import Marking
+    from nnctl.training.search.ranking import Ranking
+
+SCHEMA = 1
+Fields = dict[str, Any]
+
+
+def to_json(fields: Fields) -> str:
+    return json.dumps(_plain({"schema": SCHEMA} | fields), allow_nan=False) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no NaN, so an undefined number is null."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, np.ndarray):
+        return (value + 0).tolist() if np.isfinite(value).all() else _plain(value.tolist())
+    if isinstance(value, dict):
+        return {name: _plain(inner) for name, inner in value.items()}
+    return [_plain(inner) for inner in value] if isinstance(value, list | tuple) else value
+
+
+def _parameters(layer: Layer, matrix: Array) -> Fields:
+    offset = {layer.offset: layer.offsets(matrix)} if layer.offset else {}
+    return {"weights": layer.weights(matrix), "bias": None, "threshold": None} | offset
+
+
+def verdict_fields(verdicts: Sequence[Verdict]) -> Fields:
+    return {"expectations": [verdict._asdict() for verdict in verdicts]}
+
+
+def step_fields(trace: Trace) -> Fields:
+    stages = {"before": trace.before, "gradient": trace.gradient, "update": trace.update, "after": trace.after}
+    matrices = {stage: trace.network.matrices(flat) for stage, flat in stages.items()}
+    layers = []
+    for index, (layer, values) in enumerate(zip(trace.network.layers, trace.batch.layers, strict=True)):
+        by_stage = {stage: _parameters(layer, each[index]) for stage, each in matrices.items()}
+        fields = {"net": values.net[0].T, "out": values.out[0].T, "delta": values.delta[0].T if trace.learns else None}
+        fields["mask"] = None if values.mask is None else values.mask[0].T
+        for part, before in by_stage["before"].items():
+            fields[part] = None if before is None else {stage: each[part] for stage, each in by_stage.items()}
+        layers.append(fields)
+    return {
+        "step": trace.step,
+        "epoch": trace.epoch,
+        "learning_rate": trace.rate,
+        "loss": trace.loss,
+        "loss_after": trace.loss_after,
+        "values": dict(StepValues(trace).pairs()),
+        "layers": layers,
+    }
+
+
+def chain_fields(chain: "Chain | None") -> Fields:
+    return {"finite_difference": {"gradient": chain.check.left.value, "agrees": chain.agrees}} if chain else {}
+
+
+def training_fields(model: Model) -> Fields:
+    progress = model.progress
+    return {
+        "epochs": progress.epochs if progress else 0,
+        "best_epoch": progress.best_epoch if progress and progress.best_loss < math.inf else None,
+        "stopped": progress and progress.stopped,
+        "metrics": {split: model.metrics.get(split) for split in ("train", "validation", "test")},
+    }
+
+
+def model_fields(model: Model, config: Fields) -> Fields:
+    layers = [
+        {"units": layer.units, "activation": layer.activation.name} | _parameters(layer, matrix)
+        for layer, matrix in zip(model.network.layers, model.matrices, strict=True)
+    ]
+    history = model.progress.history if model.progress else {}
+    entries = zip(*(values.tolist() for values in history.values()), strict=True)
+    combined = model.as_one_layer()
+    return training_fields(model) | {
+        "layers": layers,
+        "equivalent": combined and dict(zip(("weights", "bias"), combined, strict=True)),
+        "encoding": asdict(model.encoding),
+        "config": config,
+        "history": [dict(sorted(zip(history, entry, strict=True))) for entry in entries],
+    }
+
+
+def evaluation_fields(evaluation: Evaluation) -> Fields:
+    fields: Fields = {"rows": evaluation.rows, "metrics": evaluation.metrics}
+    if evaluation.confusion is None:
+        return fields
+    return fields | {
+        "classes": evaluation.classes,
+        "confusion": evaluation.confusion,
+        "by_class": evaluation.by_class(),
+    }
+
+
+def marking_fields(marking: "Marking") -> Fields:
+    mistakes = [diagnosis.id for diagnosis in marking.diagnoses]
+    answers = [
+        {
+            "name": mark.answer.name,
+            "given": mark.answer.value,
+            "expected": mark.expected,
+            "correct": mark.correct,
+            "verdict": mark.verdict,
+            "mistakes": mistakes if mark.verdict == "wrong" else [],
+        }
+        for mark in marking.marks
+    ]
+    first_wrong = marking.first_wrong and marking.first_wrong.answer.name
+    return {"correct": marking.correct, "answers": answers, "first_wrong": first_wrong}
+
+
+def sheet_fields(markings: Sequence["Marking"]) -> Fields:
+    students: list[Fields] = [{"student": marking.student} | marking_fields(marking) for marking in markings]
+    answers = [{"student": each["student"]} | answer for each in students for answer in each["answers"]]
+    return {"correct": all(marking.correct for marking in markings), "students": students, "answers": answers}
+
+
+def ranking_fields(ranking: "Ranking") -> Fields:
+    candidates = [
+        {"settings": each.candidate.settings}
+        | {name: getattr(each, name) for name in ("mean", "std", "scores", "diverged", "met")}
+        for each in ranking.standings
+    ]
+    return {"runs": ranking.trained, "reused": ranking.reused, "metric": ranking.metric, "candidates": candidates}

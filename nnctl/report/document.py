@@ -1,0 +1,84 @@
+"""A document: what to say, with raw numbers, in no format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from nnctl.explain.expression import Equation, Symbol
+from nnctl.report.charts import Figure
+
+
+class Rough(float):
+    """A number of which only the size matters, whatever the document's digits."""
+
+    DIGITS = 2
+
+
+class Precise(float):
+    """A number that must not seem to be on the other side of a bound."""
+
+    DIGITS = 10
+
+
+class Named(NamedTuple):
+    """A symbol shown with its value: w1 = 0.5"""
+
+    symbol: Symbol
+
+
+# Text is always literal, whoever wrote it. A bare symbol is shown by its name.
+Cell = str | int | float | Symbol | Named | None
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    tone: Literal["plain", "good", "bad", "quiet"] = "plain"
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[Cell]
+    rows: Sequence[Sequence[Cell]]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """By column: whether to align it to the right."""
+        sample = self.rows[:100]
+        return [any(isinstance(row[i], int | float) for row in sample) for i in range(len(self.header))]
+
+
+@dataclass(frozen=True)
+class Equations:
+    equations: Sequence[Equation]
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A picture made of characters."""
+
+    lines: list[str]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A small chart for a terminal."""
+
+    label: str
+    epochs: Sequence[int]
+    values: Sequence[float]
+
+
+Block = Heading | Text | Table | Equations | Sketch | Curve | Figure
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    blocks: list[Block] = field(default_factory=list)
+    digits: int = 4  # significant digits
