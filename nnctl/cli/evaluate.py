@@ -19,15 +19,16 @@ def evaluate(
     """
     from nnctl.cli.opening import open_model
     from nnctl.cli.output import exit_unless_met, print_blocks, print_json
-    from nnctl.data.loading import load_samples
+    from nnctl.data.reading import read_samples
     from nnctl.render.console import say
     from nnctl.render.json import evaluation_fields, verdict_fields
-    from nnctl.report.results import evaluation_blocks, verdict_blocks
+    from nnctl.report.predictions import evaluation_blocks
+    from nnctl.report.results import verdict_blocks
     from nnctl.training import evaluation
     from nnctl.training.expectations import judge, parse_conditions
 
     model = open_model(model_path, overrides)
-    samples = load_samples(data, model.encoding.fields, with_targets=True, labels=labels)
+    samples = read_samples(data, model.encoding.fields, with_targets=True, labels=labels)
     result = evaluation.evaluate(model, samples)
     say(*samples.notes, *model.encoding.warnings(samples))
     values = result.metrics | {f"test.{name}": value for name, value in result.metrics.items()}

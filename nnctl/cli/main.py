@@ -7,34 +7,17 @@ import gc
 import os
 import signal
 import sys
+from importlib import import_module
 from typing import Annotated, NoReturn
 
 import typer
 
 from nnctl import __version__
-from nnctl.cli.check import check
-from nnctl.cli.evaluate import evaluate
-from nnctl.cli.explain_step import explain_step
-from nnctl.cli.export import export
-from nnctl.cli.init import init
-from nnctl.cli.inspect import inspect
-from nnctl.cli.predict import predict
-from nnctl.cli.report import report
-from nnctl.cli.schema import schema
-from nnctl.cli.search import search
-from nnctl.cli.train import train
 from nnctl.errors import Interrupted, UserError
 from nnctl.render.console import say
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for command in (explain_step, check, init, train, predict, evaluate, inspect, report, search, export, schema):
-    app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
+# Each is a function of the same name in a module of the same name.
+COMMANDS = "explain-step check init train predict evaluate inspect report search export schema".split()  # noqa: SIM905
 
 
 def _show_version(asked: bool) -> None:
@@ -43,7 +26,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Print the version.")] = False,
 ) -> None:
@@ -53,6 +35,21 @@ def _options(
     """
 
 
+def build_app(commands: list[str]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        callback=_options,
+    )
+    for name in (command.replace("-", "_") for command in commands):
+        function = getattr(import_module(f"nnctl.cli.{name}"), name)
+        app.command(short_help=function.__doc__.partition("\n")[0])(function)
+    return app
+
+
 def _fail(error: UserError) -> NoReturn:
     for cause, hint, place, _ in error.problems:
         text = f"{place}: {cause}" if place else cause
@@ -60,9 +57,9 @@ def _fail(error: UserError) -> NoReturn:
     sys.exit(error.exit_code)
 
 
-def run(arguments: list[str] | None = None) -> None:
+def run(arguments: list[str]) -> None:
     try:
-        app(arguments, prog_name="nnctl")
+        build_app([name for name in arguments[:1] if name in COMMANDS] or COMMANDS)(arguments, prog_name="nnctl")
     except UserError as error:
         _fail(error)
     except OSError as error:
@@ -78,6 +75,6 @@ def main() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        run()
+        run(sys.argv[1:])
     finally:
         gc.freeze()  # spares the collector's last pass over every module

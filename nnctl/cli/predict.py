@@ -32,11 +32,12 @@ def predict(
 
     from nnctl.cli.opening import open_model
     from nnctl.cli.output import print_blocks, print_json
-    from nnctl.data.loading import load_samples, load_sources, samples_from_text
+    from nnctl.data.loading import load_sources
+    from nnctl.data.reading import read_samples, samples_from_text
     from nnctl.errors import UserError
     from nnctl.render.console import say, write
     from nnctl.render.csv import to_csv
-    from nnctl.report.results import prediction_blocks, prediction_table
+    from nnctl.report.predictions import prediction_blocks, prediction_table
     from nnctl.training import evaluation
 
     if rows and data:
@@ -46,7 +47,7 @@ def predict(
     if rows:
         samples = samples_from_text(rows, model.encoding.fields)
     elif path:
-        samples = load_samples(path, model.encoding.fields, with_targets=False)
+        samples = read_samples(path, model.encoding.fields, with_targets=False)
     else:
         samples = load_sources(model.config).main
     prediction = evaluation.predict(model, samples)

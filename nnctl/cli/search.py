@@ -29,7 +29,7 @@ def search(
     from nnctl.render.console import say
     from nnctl.render.json import ranking_fields
     from nnctl.render.progress import progress_bar
-    from nnctl.report.results import ranking_blocks
+    from nnctl.report.ranking import ranking_blocks
     from nnctl.store.journal import Journal
     from nnctl.store.winner import write_winner
     from nnctl.store.writing import check_new, claim

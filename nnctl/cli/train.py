@@ -28,7 +28,6 @@ def train(
     from nnctl.errors import dotted
     from nnctl.explain.values import TrainedValues
     from nnctl.render.console import say
-    from nnctl.render.json import training_fields, verdict_fields
     from nnctl.render.progress import progress_bar
     from nnctl.report.document import Text
     from nnctl.report.results import loss_curve, outcome, verdict_blocks
@@ -61,6 +60,8 @@ def train(
 
     verdicts, advice = judge(conditions, TrainedValues(model)), diagnose(trainer, model)
     if output_format is Format.json:
+        from nnctl.render.json import training_fields, verdict_fields
+
         saved = {"model": str(destination.model), "fit_seconds": seconds, "advice": advice}
         print_json(saved | training_fields(model) | verdict_fields(verdicts))
     else:

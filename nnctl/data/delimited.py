@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from typing import BinaryIO
@@ -12,9 +12,11 @@ from typing import BinaryIO
 from nnctl.data.cells import name_key, parse_number
 from nnctl.errors import UserError
 
-Record = tuple[int, list[str]]
+# Joins the cells of a record. Python counts it as white space, so a blank record strips to nothing.
+JOINER = "\x1f"
+Record = tuple[int, str]
 # A space stands for any run of spaces and tabs, and the last one for a file of one column.
-SEPARATORS = (",", ";", "\t", "|", " ", "\x1f")
+SEPARATORS = (",", ";", "\t", "|", " ", JOINER)
 _SAMPLE_LINES = 100
 
 
@@ -30,6 +32,10 @@ def read_records(stream: BinaryIO, place: str, wanted: Sequence[str]) -> tuple[I
         keys = {name_key(name) for name in wanted}
         separator = max(SEPARATORS, key=lambda each: _fit(head, each, keys))
     return _split(chain(head, lines), separator, place), separator
+
+
+def joined(cells: Iterable[str]) -> str:
+    return JOINER.join(cells).replace("\n", " ").replace("\r", " ")
 
 
 def _not_text(place: str) -> UserError:
@@ -58,7 +64,8 @@ def _split(lines: Iterator[str], separator: str, place: str) -> Iterator[Record]
     for line in lines:
         number += 1
         if '"' not in line:
-            yield number, line.split() if separator == " " else line.rstrip("\n").split(separator)
+            row = JOINER.join(line.split()) if separator == " " else line.rstrip("\n").replace(separator, JOINER)
+            yield number, row
             continue
         # A cell may run on over several lines, but only a properly closed one: a stray quote
         # must not swallow the rows below it.
@@ -66,7 +73,7 @@ def _split(lines: Iterator[str], separator: str, place: str) -> Iterator[Record]
         source = chain([line], lines if runs_on else ())
         reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=runs_on)
         try:
-            yield number, next(reader)
+            yield number, joined(next(reader))
         except csv.Error:
             hint = 'Close it, or write a quote inside a cell as "".'
             raise UserError("a quote opens here and is not closed", hint, f"{place}, line {number}") from None
@@ -77,7 +84,7 @@ def _fit(head: list[str], separator: str, wanted: set[str]) -> tuple[int, int, i
     """How well a separator reads the first lines: by names found, rows alike, then numbers found."""
     rows: list[list[str]] = []
     with suppress(UserError):
-        rows.extend(cells for _, cells in _split(iter(head), separator, "") if "".join(cells).strip())
+        rows.extend(row.split(JOINER) for _, row in _split(iter(head), separator, "") if row.strip())
     if not rows:
         return 0, 0, 0
     widths = Counter(map(len, rows))

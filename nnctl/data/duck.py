@@ -15,12 +15,11 @@ import numpy as np
 
 from nnctl.data.cells import LARGEST
 from nnctl.data.columns import Column, ColumnBuilder
-from nnctl.data.layout import JOINER
+from nnctl.data.delimited import JOINER
 from nnctl.data.limits import check_size
 from nnctl.errors import UserError
 
-_NUMERIC_TYPES = ("INT", "FLOAT", "DOUBLE", "DECIMAL")
-_ROW_END = "\n"
+_NUMERIC_TYPES = ("INT", "INTEGER", "FLOAT", "DOUBLE", "DECIMAL")
 
 
 @contextmanager
@@ -36,8 +35,7 @@ def add_block(
 ) -> None:
     """Whatever is not plainly a number goes to the builders as text, for the usual rules."""
     # The leading joiner keeps a row of one empty cell from being an empty line.
-    text = "".join(f"{JOINER}{row.replace(_ROW_END, ' ')}\n" for row in rows)
-    scratch.write_bytes(text.encode())
+    scratch.write_bytes((JOINER + f"\n{JOINER}".join(rows)).encode())
     table = database.read_csv(
         str(scratch),
         columns={f"c{index}": "VARCHAR" for index in range(len(builders) + 1)},
@@ -47,19 +45,25 @@ def add_block(
         header=False,
         auto_detect=False,
     )
-    numbers = ", ".join(f"{_plain_number(f'c{i}', each.mark)} AS n{i}" for i, each in enumerate(builders, 1))
-    pairs = (f"n{i}, CASE WHEN n{i} IS NULL THEN c{i} END AS t{i}" for i in range(1, len(builders) + 1))
-    found = table.select(f"*, {numbers}").select(", ".join(pairs)).fetchnumpy()
+    cast = ", ".join(f"{_plain_number(f'c{i}', each.mark)} AS n{i}" for i, each in enumerate(builders, 1))
+    pairs = ", ".join(_number_or_text(f"n{i}", f"c{i}", i) for i in range(1, len(builders) + 1))
+    found = table.select(f"*, {cast}").select(pairs).fetchnumpy()
     for index, builder in enumerate(builders, 1):
-        _add(builder, found[f"n{index}"], found[f"t{index}"])
+        _add(builder, found[f"number{index}"], found[f"text{index}"])
 
 
 def _plain_number(cell: str, mark: str | None) -> str:
+    """DuckDB would also take 1_000 for a number, and would lose the spelling of 007."""
     if mark is None:
         return "NULL::DOUBLE"
-    digits = f"replace({cell}, ',', '.')" if mark == "," else cell
-    plain = f" *-?(0|[1-9][0-9]*)([{mark}][0-9]+)?([eE][-+]?[0-9][0-9]?)?"
-    return f"CASE WHEN strlen({cell}) < 40 AND regexp_full_match({cell}, '{plain}') THEN {digits}::DOUBLE END"
+    digits = f"replace(replace({cell}, '.', '_'), ',', '.')" if mark == "," else cell
+    padded = f"starts_with({cell}, '0') AND strlen({cell}) > 1 AND NOT contains({cell}, '{mark}')"
+    return f"CASE WHEN NOT (contains({digits}, '_') OR {padded}) THEN TRY_CAST({digits} AS DOUBLE) END"
+
+
+def _number_or_text(number: str, text: str, index: int) -> str:
+    usable = f"abs({number}) < {LARGEST}"
+    return f"IF({usable}, {number}, NULL) AS number{index}, IF({usable}, NULL, {text}) AS text{index}"
 
 
 def _add(builder: ColumnBuilder, numbers: Any, texts: Any) -> None:
@@ -82,10 +86,8 @@ def read_parquet(stream: BinaryIO, place: str) -> list[Column]:
 def _parquet_column(table: duckdb.DuckDBPyRelation, index: int) -> Column:
     # By position, so that a column's name never becomes part of a query.
     cell, kind = f"#{index + 1}", str(table.types[index]).partition("(")[0]
-    number = "NULL::DOUBLE"
-    if kind.endswith(_NUMERIC_TYPES) or kind.endswith("INTEGER"):
-        number = f"CASE WHEN abs({cell}::DOUBLE) < {LARGEST} THEN {cell}::DOUBLE END"
-    found = table.select(f"{number} AS n, CASE WHEN {number} IS NULL THEN {cell}::VARCHAR END AS t").fetchnumpy()
+    number = f"{cell}::DOUBLE" if kind.endswith(_NUMERIC_TYPES) else "NULL::DOUBLE"
+    found = table.select(_number_or_text(number, f"{cell}::VARCHAR", 0)).fetchnumpy()
     builder = ColumnBuilder()
-    _add(builder, found["n"], found["t"])
+    _add(builder, found["number0"], found["text0"])
     return builder.finish(table.columns[index])

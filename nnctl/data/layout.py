@@ -14,12 +14,10 @@ from nnctl.data.cells import (
     name_key,
     parse_number,
 )
-from nnctl.data.delimited import Record
+from nnctl.data.delimited import JOINER, Record
 from nnctl.data.limits import MAX_COLUMNS
 from nnctl.errors import UserError, counted, listing, quoted
 
-# Joins the cells of a row. Python counts it as white space, so a blank row strips to nothing.
-JOINER = "\x1f"
 _RULE = re.compile(r"[-=_\s]*[-=_]{3}[-=_\s]*")
 _MOST_ROWS_ABOVE = 100
 
@@ -48,16 +46,17 @@ class Layout:
         while has_header and body and self._is_units(body[0][1]):
             self._note("as a row of units", [body.pop(0)[0]])
         self._sample = [cells for _, cells in body if len(cells) == self.width]
-        self._records = chain(body, records)
+        self._records = chain(((line, JOINER.join(cells)) for line, cells in body), records)
 
-    def _read_head(self, records: Iterator[Record]) -> list[Record]:
-        head: list[Record] = []
+    def _read_head(self, records: Iterator[Record]) -> list[tuple[int, list[str]]]:
+        head = []
         cell_count = 0
-        for line, cells in records:
+        for line, row in records:
+            cells = row.split(JOINER, MAX_COLUMNS)
             if len(cells) > MAX_COLUMNS:
-                cause = f"{len(cells):,} columns are more than the limit of {MAX_COLUMNS:,}"
+                cause = f"{row.count(JOINER) + 1:,} columns are more than the limit of {MAX_COLUMNS:,}"
                 raise UserError(cause, "Save such wide data as a .npy array.", f"{self.place}, line {line}")
-            if (text := "".join(cells).strip()) and not _RULE.fullmatch(text):
+            if row.strip() and not _RULE.fullmatch(row):
                 head.append((line, cells))
                 cell_count += len(cells)
             if cell_count > 20_000 and len(head) > 2 * _MOST_ROWS_ABOVE:
@@ -138,22 +137,19 @@ class Layout:
             for mark, cells in zip(evident, columns, strict=True)
         ]
 
-    def rows(self) -> Iterator[tuple[int, str]]:
-        """The line number and the joined cells of each row of data."""
+    def rows(self) -> Iterator[Record]:
+        """The rows of data, each with exactly `width` cells."""
         remarks: list[int] = []
-        for line, cells in self._records:
-            row = JOINER.join(cells)
+        for line, row in self._records:
             content = row.strip()
-            if not content or row == self._header_text or (content[0] in "-=_" and _RULE.fullmatch(content)):
+            if not content or row == self._header_text or (content[-1] in "-=_" and _RULE.fullmatch(content)):
                 continue
-            if len(cells) != self.width or JOINER not in content:
+            if row.count(JOINER) != self.width - 1 or JOINER not in content:
+                cells = row.split(JOINER)
                 if self._is_remark(cells, content):
                     remarks.append(line)
                     continue
-                cells = self._fitted(line, cells)
-                row = JOINER.join(cells)
-            if row.count(JOINER) >= self.width:
-                row = JOINER.join(cell.replace(JOINER, " ") for cell in cells)
+                row = JOINER.join(self._fitted(line, cells))
             yield line, row
         self._note("as remarks", remarks)
 

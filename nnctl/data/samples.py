@@ -1,7 +1,7 @@
 """Rows as the user gave them, sorted into inputs and targets but not yet scaled or encoded."""
 
-import hashlib
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Samples:
     place: str = ""
     lines: Array | None = None
     notes: list[str] = field(default_factory=list)
+    # For a numeric target that turns out to be classes: 7 → 007
+    target_spellings: dict[float, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -45,8 +47,7 @@ class Samples:
         return f"{self.place}, {where}" if self.place else where
 
 
-@dataclass(frozen=True)
-class Sources:
+class Sources(NamedTuple):
     """A config's rows, and those of its separate validation and test files."""
 
     main: Samples
@@ -57,6 +58,8 @@ class Sources:
         return [note for samples in (self.main, *self.files.values()) for note in samples.notes]
 
     def fingerprint(self) -> str:
+        import hashlib
+
         digest = hashlib.sha256()
         for samples in (self.main, *self.files.values()):
             for part in (samples.numbers, *samples.categories, samples.targets):

@@ -108,7 +108,9 @@ def select(table: Table, fields: Fields, *, with_targets: bool) -> Samples:
             table = table.take(np.flatnonzero(known))
             targets = read_targets()
     categories = [named_column(table, name).labels for name in fields.categorical]
-    return Samples(fields, numbers(fields.numeric), categories, targets, table.place, table.lines, table.notes)
+    spellings = {} if targets is None else named_column(table, fields.targets[0]).spellings
+    inputs = numbers(fields.numeric)
+    return Samples(fields, inputs, categories, targets, table.place, table.lines, table.notes, spellings)
 
 
 def _matched_by_position(table: Table, fields: Fields, needed: list[str]) -> Table:

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from nnctl.data.cells import name_key, number_text
-from nnctl.data.delimited import Record
+from nnctl.data.delimited import Record, joined
 from nnctl.errors import UserError, quoted
 
 
@@ -31,7 +31,7 @@ def read_sheet(stream: BinaryIO, place: str, wanted: Sequence[str], notes: list[
     sheet = max(sheets, key=fit)
     if len(sheets) > 1:
         notes.append(f"{place}: read the sheet {quoted(sheet.name)}, one of {len(sheets)}.")
-    return ((number, [_text(cell) for cell in row]) for number, row in enumerate(sheet.iter_rows(), 1))
+    return ((number, joined(map(_text, row))) for number, row in enumerate(sheet.iter_rows(), 1))
 
 
 def _text(cell: object) -> str:

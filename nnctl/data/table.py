@@ -12,9 +12,9 @@ import numpy as np
 
 from nnctl.data.cells import clean, has_two_readings, name_key
 from nnctl.data.columns import Column, ColumnBuilder
-from nnctl.data.delimited import Record, read_records
+from nnctl.data.delimited import JOINER, Record, read_records
 from nnctl.data.files import Kind, open_data, shown_name
-from nnctl.data.layout import JOINER, Layout
+from nnctl.data.layout import Layout
 from nnctl.data.limits import check_size
 from nnctl.data.totals import find_totals
 from nnctl.engine.arrays import Array

@@ -4,6 +4,7 @@ Values are (runs, units, rows). With rows last, a layer's output and the constan
 the next layer's bias are one contiguous block, so a layer is one matrix product each way.
 """
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,18 @@ import numpy as np
 Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
 # A setting that all runs of a stack share, or a (runs, 1) column of one value each.
 PerRun: TypeAlias = float | Array
+_CACHE_LINE = 64
+
+
+def aligned(shape: tuple[int, ...], dtype: Any, fill: float = 0) -> Array:
+    """A buffer that starts on a cache line, as NumPy's own need not; wide vector loads are then faster."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.__array_interface__["data"][0] % _CACHE_LINE
+    buffer = memory[start : start + size].view(dtype).reshape(shape)
+    if fill:
+        buffer.fill(fill)
+    return buffer
 
 
 class LayerValues:
@@ -20,11 +33,11 @@ class LayerValues:
         runs, _, rows = inputs.shape
 
         def buffer() -> Array:
-            return np.zeros((runs, units, rows), inputs.dtype)
+            return aligned((runs, units, rows), inputs.dtype)
 
         self.inputs = inputs  # (runs, inputs + 1, rows); the last is the constant 1
         self.net = buffer()
-        self.out_and_one = np.ones((runs, units + 1, rows), inputs.dtype)
+        self.out_and_one = aligned((runs, units + 1, rows), inputs.dtype, 1)
         self.out = self.out_and_one[:, :units]
         # Dropout turns activated into out: mask is 0 for a dropped unit and 1/(1 − rate) otherwise.
         self.mask = buffer() if dropout else None

@@ -5,10 +5,8 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal
 
-import numpy as np
-
 from nnctl.engine.activations import Activation
-from nnctl.engine.arrays import Array
+from nnctl.engine.arrays import Array, aligned
 from nnctl.engine.losses import Loss
 
 
@@ -99,4 +97,4 @@ class Network:
         return parts
 
     def zeros(self, runs: int) -> Array:
-        return np.zeros((runs, self.size), self.dtype)
+        return aligned((runs, self.size), self.dtype)

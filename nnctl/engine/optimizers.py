@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from nnctl.engine.arrays import Array, PerRun
+from nnctl.engine.arrays import Array, PerRun, aligned
 
 
 class Optimizer:
     """Plain gradient descent: Δw = −η g"""
 
     def __init__(self, like: Array) -> None:
-        self.update = np.zeros_like(like)
+        self.update = aligned(like.shape, like.dtype)
         # What carries over from one step to the next, by the names used in a model file.
         self.state: dict[str, Array] = {}
 
@@ -25,7 +25,7 @@ class Momentum(Optimizer):
     def __init__(self, like: Array, momentum: float) -> None:
         super().__init__(like)
         self.momentum = momentum
-        self.descent = np.zeros_like(like)
+        self.descent = aligned(like.shape, like.dtype)
         self.state = {"velocity": self.update}
 
     def compute(self, gradient: Array, rate: PerRun, step: int) -> None:
@@ -45,7 +45,7 @@ class Adam(Optimizer):
 
     def __init__(self, like: Array) -> None:
         super().__init__(like)
-        self.gradient_sum, self.square_sum = np.zeros_like(like), np.zeros_like(like)
+        self.gradient_sum, self.square_sum = aligned(like.shape, like.dtype), aligned(like.shape, like.dtype)
         self.state = {"gradient_sum": self.gradient_sum, "square_sum": self.square_sum}
         self.decays = np.asarray(self.BETA1, like.dtype), np.asarray(self.BETA2, like.dtype)
 

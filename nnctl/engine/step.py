@@ -23,7 +23,7 @@ class Stack:
     def __init__(self, network: Network, parameters: Array, l2: PerRun = 0.0) -> None:
         self.network = network
         self.parameters = parameters
-        self.gradient = np.zeros(parameters.shape, parameters.dtype)
+        self.gradient = network.zeros(len(parameters))
         self.l2 = np.asarray(l2, parameters.dtype).reshape(-1, 1, 1) if np.any(l2) else None
         matrices = network.matrices(parameters)
         self.by_neuron = [matrix.swapaxes(1, 2) for matrix in matrices]

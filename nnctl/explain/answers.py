@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nnctl.config.yaml_tree import YamlTree
 from nnctl.data.cells import MISSING, clean, fold, parse_number
+from nnctl.data.delimited import JOINER
 from nnctl.data.files import open_data
 from nnctl.data.table import open_records
 from nnctl.errors import Problem, UserError, quoted
@@ -72,7 +73,8 @@ def from_sheet(path: Path, values: StepValues, notes: list[str]) -> list[Script]
     """One row for each student. The first column that names no value names the student."""
     with open_data(str(path)) as (stream, kind):
         wanted = [name for name, _ in zip(values, range(2000), strict=False)]
-        records = [each for each in open_records(stream, kind, str(path), wanted, notes)[0] if "".join(each[1]).strip()]
+        joined = open_records(stream, kind, str(path), wanted, notes)[0]
+        records = [(line, row.split(JOINER)) for line, row in joined if row.strip()]
     top = next((index for index, (_, cells) in enumerate(records[:50]) if any(c in values for c in cells)), None)
     if top is None or top == len(records) - 1:
         hint = f"Give a header such as student,w5+,w1+, then a row for each student. {values.guide()}"

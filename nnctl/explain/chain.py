@@ -1,7 +1,8 @@
 """One weight's chain rule, factor by factor, and its check against a finite difference."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +20,14 @@ _MOST_SAMPLES = 4
 _NUDGE = 1e-6
 
 
-@dataclass(frozen=True)
-class SampleChain:
+class SampleChain(NamedTuple):
     sample: int
     factors: list[Equation]
     product: Equation
     paths: int  # 0 where there are too many, and they are gathered by the next layer's units
 
 
-@dataclass(frozen=True)
-class Chain:
+class Chain(NamedTuple):
     parameter: Parameter
     samples: list[SampleChain]  # all of a small batch; else the one with the largest share
     gradient: Equation | None  # from the samples' shares, where it is not the one share itself

@@ -149,13 +149,15 @@ def sqrt(argument: Expr) -> Expr:
 
 
 def with_terms_worked_out(expr: Expr) -> Expr | None:
-    """The line between the numbers and the result, 0.5 + 0.75, where a sum has products in it."""
+    """The line between the numbers and the result, with each term of a sum, and each slope, worked out."""
     if isinstance(expr, Sum):
         if not any(
             part.parts for term in expr.parts for part in (term.parts if isinstance(term, Negative) else [term])
         ):
             return None
         return Sum(*(Constant(term.evaluate()) for term in expr.parts))
+    if isinstance(expr, Call) and expr.name.endswith("′"):
+        return Constant(expr.evaluate())
     if isinstance(expr, Product | Negative):
         worked = [with_terms_worked_out(part) for part in expr.parts]
         if any(worked):

@@ -1,7 +1,6 @@
 """Standard output and standard error: any encoding, and a reader that may have gone."""
 
 import os
-import re
 import sys
 import unicodedata
 from typing import TextIO
@@ -12,12 +11,13 @@ _SPELLED = {
     "⁺": "+", "⁻": "_old", "′": "'", "−": "-", "≥": ">=", "≤": "<=", "±": "+/-", "\u0302": "hat", "…": "...",
     "█": "#", "▄": "_", "│": "|", "┤": "|", "└": "+", "─": "-", "₁": "1", "₂": "2",
 }  # fmt: skip
-_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROLS = {"Cc", "Cf", "Cs"}
 
 
 def readable(text: str, stream: TextIO) -> str:
     """One line that the stream can show. A control character in a user's text is shown, not obeyed."""
-    text = _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+    if not text.isprintable():
+        text = "".join(ascii(each)[1:-1] if unicodedata.category(each) in _CONTROLS else each for each in text)
     if text.isascii() or stream.encoding.lower().startswith("utf"):
         return text
     return "".join(_fallback(character, stream.encoding) for character in unicodedata.normalize("NFC", text))

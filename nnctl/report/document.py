@@ -1,7 +1,6 @@
 """A document: what to say, with raw numbers, in no format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from nnctl.explain.expression import Equation, Symbol
@@ -30,19 +29,16 @@ class Named(NamedTuple):
 Cell = str | int | float | Symbol | Named | None
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(NamedTuple):
     text: str
     tone: Literal["plain", "good", "bad", "quiet"] = "plain"
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
 
@@ -53,20 +49,17 @@ class Table:
         return [any(isinstance(row[i], int | float) for row in sample) for i in range(len(self.header))]
 
 
-@dataclass(frozen=True)
-class Equations:
+class Equations(NamedTuple):
     equations: Sequence[Equation]
 
 
-@dataclass(frozen=True)
-class Sketch:
+class Sketch(NamedTuple):
     """A picture made of characters."""
 
     lines: list[str]
 
 
-@dataclass(frozen=True)
-class Curve:
+class Curve(NamedTuple):
     """A small chart for a terminal."""
 
     label: str
@@ -77,8 +70,7 @@ class Curve:
 Block = Heading | Text | Table | Equations | Sketch | Curve | Figure
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     title: str
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[Block]
     digits: int = 4  # significant digits

@@ -11,8 +11,6 @@ from nnctl.explain.trace import Trace
 from nnctl.report.document import Block
 from nnctl.report.results import verdict_blocks
 from nnctl.report.step import step_blocks
-from nnctl.report.steps import range_blocks
-from nnctl.report.weight import weight_blocks
 from nnctl.training.expectations import Verdict
 
 
@@ -41,8 +39,12 @@ def explanation_blocks(
     traces: Sequence[Trace], followed: Followed | None, verdicts: Sequence[Verdict]
 ) -> Iterator[Block]:
     if len(traces) > 1:
+        from nnctl.report.steps import range_blocks
+
         yield from range_blocks(traces, followed.parameter if followed else None)
     elif followed:
+        from nnctl.report.weight import weight_blocks
+
         yield from weight_blocks(Symbols(traces[0]), *followed)
     else:
         yield from step_blocks(traces[0])

@@ -11,7 +11,8 @@ from nnctl.report import networks
 from nnctl.report.charts import Chart, Figure, HeatMap, Plot, Series, Tiles
 from nnctl.report.document import Block, Heading
 from nnctl.report.inspection import layer_table
-from nnctl.report.results import outcome, square_side
+from nnctl.report.predictions import square_side
+from nnctl.report.results import outcome
 from nnctl.report.views import Shown, data_figures
 from nnctl.training.feeding import Feed
 from nnctl.training.model import Model

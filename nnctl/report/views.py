@@ -8,7 +8,7 @@ import numpy as np
 from nnctl.data.samples import Samples
 from nnctl.engine.arrays import Array
 from nnctl.report.charts import Backdrop, Figure, HeatMap, Plot, Series, Tiles
-from nnctl.report.results import row_labels, square_side
+from nnctl.report.predictions import row_labels, square_side
 from nnctl.training.evaluation import evaluate
 from nnctl.training.model import Model
 

@@ -1,7 +1,7 @@
 """Predictions and metrics of a model on given samples."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,12 @@ from nnctl.errors import UserError
 from nnctl.training.model import Metrics, Model
 
 
-@dataclass(frozen=True)
-class Prediction:
+class Prediction(NamedTuple):
     outputs: Array
     predictions: list[Any]
 
 
-@dataclass(frozen=True)
-class Evaluation:
+class Evaluation(NamedTuple):
     rows: int
     metrics: Metrics
     classes: list[str]

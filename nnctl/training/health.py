@@ -12,9 +12,9 @@ _FEWEST_EPOCHS = 5
 
 
 def divergence(trainer: Trainer, epoch: int | None = None) -> Diverged:
-    losses = np.array(trainer.history.get("train.loss", ()))
-    blown = np.flatnonzero(trainer.has_blown_up(losses))
-    epoch = trainer.history["epoch"][blown[0]] if blown.size else epoch or trainer.epoch
+    history = trainer.history.columns() if trainer.history else {}
+    blown = np.flatnonzero(trainer.has_blown_up(history.get("train.loss", np.zeros(0))))
+    epoch = history["epoch"][blown[0]] if blown.size else epoch or trainer.epoch
     hint = f"Lower training.learning_rate to {(trainer.training.learning_rate or 0) / 10:g} or less"
     if trainer.runs[0].config.data.scale == "none":
         hint += ", or set data.scale: standard"
@@ -30,17 +30,17 @@ def diagnose(trainer: Trainer, model: Model) -> list[str]:
             f"The perceptron did not converge in {trainer.epoch:,} epochs. If no line separates the classes "
             "it never will: add a hidden layer and use backprop. Otherwise raise training.epochs."
         ]
-    if network.rule != "backprop" or trainer.epoch < _FEWEST_EPOCHS:
+    if network.rule != "backprop" or trainer.epoch < _FEWEST_EPOCHS or model.progress is None:
         return []
 
-    losses, final = trainer.history["train.loss"], train["loss"]
+    losses, final = model.progress.history["train.loss"], train["loss"]
     guess = _constant_guess_loss(network, trainer.feeds["train"].rows)
     poor = final > max(0.9 * guess, 0.01 * trainer.start_loss[0], 1e-12) and train.get("accuracy", 0) < 1
-    stalled = min(losses[len(losses) // 2 :]) > 0.98 * min(losses[: len(losses) // 2])
-    condition = trainer.probe()
-    ratio, dead = train.get("gradient_ratio", 1.0), condition.dead[0]
+    stalled = losses[len(losses) // 2 :].min() > 0.98 * losses[: len(losses) // 2].min()
+    ratio = train.get("gradient_ratio", 1.0)
+    dead = trainer.probe().dead[0] if poor else np.zeros(1)
     worst = int(dead.argmax())
-    if dead[worst] >= 0.5 and poor and stalled:
+    if dead[worst] == 1 or (dead[worst] >= 0.5 and stalled):
         return [
             f"Dead ReLUs: {dead[worst]:.0%} of layer {worst + 1} is off for every row. "
             "Try a lower learning_rate, or leaky_relu."

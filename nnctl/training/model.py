@@ -1,7 +1,7 @@
 """A model: all that predicting needs, and all that resuming needs."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,7 @@ Metrics = dict[str, float]
 _BLOCK_VALUES = 4_000_000
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(NamedTuple):
     """Where training stands, at the end of an epoch."""
 
     epochs: int

@@ -27,8 +27,11 @@ class Probe(NamedTuple):
 
 def gradient_sizes(network: Network, gradient: Array) -> Array:
     """(runs, layers): the root mean square of each layer's gradient."""
-    squares = np.add.reduceat(np.square(gradient, dtype=float), network.starts[:-1], 1)
-    return np.sqrt(squares / [layer.size for layer in network.layers])
+    # Scaled by the largest first, since the square of a vanishing gradient would be 0.
+    starts, sizes = network.starts[:-1], [layer.size for layer in network.layers]
+    largest = np.maximum.reduceat(np.abs(gradient), starts, 1)
+    scaled = gradient / np.repeat(np.where(largest > 0, largest, 1), sizes, 1)
+    return largest * np.sqrt(np.add.reduceat(np.square(scaled), starts, 1) / np.array(sizes, float))
 
 
 def dead_share(activation: Activation, activated: Array) -> Array:
@@ -45,7 +48,7 @@ def saturated_share(activation: Activation, activated: Array) -> Array:
 
 def probe(network: Network, parameters: Array, feed: Feed) -> Probe:
     """One backward pass over evenly spaced rows, with no update."""
-    positions = feed.positions(max(1, min(PROBE_ROWS, 20_000_000 // values_per_row(network))))
+    positions = feed.positions(max(1, min(PROBE_ROWS, 12_000_000 // values_per_row(network))))
     stack, batch = Stack(network, parameters), feed.workspace(positions.shape[1])
     feed.load(batch, positions)
     stack.forward(batch)

@@ -10,7 +10,7 @@ from nnctl.engine.step import Stack
 from nnctl.engine.workspace import Workspace
 from nnctl.training.feeding import Feed, values_per_row
 
-_CHUNK_VALUES = 4_000_000
+_CHUNK_VALUES = 1_500_000
 _CHUNK_ROWS = 2_048
 # The first of each is the one that the history follows and a search ranks by.
 TASK_METRICS = {"classes": ("accuracy",), "bits": ("accuracy",), "regression": ("rmse", "mae", "r2"), "outputs": ()}

@@ -1,8 +1,7 @@
 """The epoch loop, for one run or for a stack of runs of one shape."""
 
-from collections import defaultdict
+import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -11,22 +10,16 @@ from nnctl.engine.step import Learner, Stack
 from nnctl.engine.workspace import Workspace
 from nnctl.training.building import build_optimizer, starting_parameters
 from nnctl.training.feeding import Feed
+from nnctl.training.history import HISTORY_ROWS, History, is_logged
 from nnctl.training.model import Metrics, Model, Progress
-from nnctl.training.probe import Probe, gradient_sizes, has_gradient_ratio, probe
+from nnctl.training.probe import Probe, has_gradient_ratio, probe
 from nnctl.training.run import Run
 from nnctl.training.schedule import Schedule, per_run
-from nnctl.training.scoring import TASK_METRICS, Scorer
+from nnctl.training.scoring import Scorer
 from nnctl.training.stopping import Stopping
 
-# The history's training figures come from at most this many evenly spaced rows.
-HISTORY_ROWS = 2_000
 # A run has diverged if it ends with a loss this many times its first, even a finite one.
 BLOW_UP = 1e6
-
-
-def is_logged(epoch: int) -> bool:
-    """Every epoch up to 1,000, every tenth up to 10,000, and so on."""
-    return epoch <= 1000 or epoch % 10 ** (len(str(epoch)) - 3) == 0
 
 
 class Trainer:
@@ -34,29 +27,31 @@ class Trainer:
 
     @np.errstate(all="ignore")
     def __init__(self, runs: Sequence[Run], *, record: bool = False) -> None:
-        self.runs, self.record = runs, record
+        self.runs = runs
         self.network, self.training = runs[0].network, runs[0].training
-        parameters = np.array([starting_parameters(run.config, self.network) for run in runs])
+        parameters = self.network.zeros(len(runs))
+        parameters[:] = [starting_parameters(run.config, self.network) for run in runs]
         l2 = per_run([run.training.l2 for run in runs])
         self.learner = Learner(self.network, parameters, l2, build_optimizer(self.training, parameters))
         self.stopping = Stopping(parameters, keep_best=self.training.patience is not None)
         self.encodings = [run.dataset.encoding for run in runs]
         self.feeds = {split: self._feed(split) for split in runs[0].dataset.splits}
         self.schedule = Schedule(runs, self.feeds["train"])
-        self._scorers: dict[tuple[str, int | None], Scorer] = {}
+        self._scorers: dict[str, Scorer] = {}
         self.epoch = 0
-        self.history: dict[str, list[Any]] = defaultdict(list)
-        self.start_loss = self._scorer("train", HISTORY_ROWS).run(self.learner)[1]
+        self.history = History(self.feeds, self.encodings[0]) if record else None
+        self.start_loss = Scorer(self.feeds["train"], self.encodings, HISTORY_ROWS).run(self.learner)[1]
 
     def _feed(self, split: str) -> Feed:
         datasets = {id(run.dataset): run.dataset for run in self.runs}
         encoded = {key: dataset.rows(split) for key, dataset in datasets.items()}
         return Feed(self.network, [encoded[id(run.dataset)] for run in self.runs])
 
-    def _scorer(self, split: str, most: int | None = None) -> Scorer:
-        if (split, most) not in self._scorers:
-            self._scorers[split, most] = Scorer(self.feeds[split], self.encodings, most)
-        return self._scorers[split, most]
+    def _scorer(self, split: str) -> Scorer:
+        """One that is kept, for use at every epoch."""
+        if split not in self._scorers:
+            self._scorers[split] = Scorer(self.feeds[split], self.encodings)
+        return self._scorers[split]
 
     @property
     def running(self) -> bool:
@@ -83,26 +78,14 @@ class Trainer:
         self._check_stops()
 
     def _take_stock(self) -> None:
-        logged = is_logged(self.epoch)
-        recording = logged and self.record
-        scores = {}
-        if recording:
-            scores["train"] = self._scorer("train", HISTORY_ROWS).score(self.learner)
-        if self.training.patience or (recording and "validation" in self.feeds):
-            scores["validation"] = self._scorer("validation").score(self.learner)
+        learner = self.learner
         if self.training.patience:
-            self.stopping.offer(scores["validation"]["loss"], self.epoch)
-        if recording:
-            self._record(scores)
-        if logged and not np.isfinite(np.add.reduce(self.learner.parameters, None)):
-            self.stopping.stop(~np.isfinite(self.learner.parameters).all(1), "diverged", self.epoch)
-
-    def _record(self, scores: dict[str, dict[str, Array]]) -> None:
-        self.history["epoch"].append(self.epoch)
-        self.history["gradient"].append(gradient_sizes(self.network, self.learner.gradient)[0])
-        for split, metrics in scores.items():
-            for name in ("loss", *TASK_METRICS[self.encodings[0].task][:1]) if metrics else ():
-                self.history[f"{split}.{name}"].append(metrics[name][0])
+            self.stopping.offer(self._scorer("validation").run(learner)[1], self.epoch)
+        if is_logged(self.epoch):
+            if self.history is not None:
+                self.history.add(self.epoch, learner)
+            if not math.isfinite(np.add.reduce(learner.parameters, None)):
+                self.stopping.stop(~np.isfinite(learner.parameters).all(1), "diverged", self.epoch)
 
     def _check_stops(self) -> None:
         training, stopping, epoch = self.training, self.stopping, self.epoch
@@ -121,7 +104,7 @@ class Trainer:
     def finish(self) -> list[dict[str, Metrics]]:
         """Each run's metrics, freshly worked out from the weights that it ends with."""
         stack = Stack(self.network, self.stopping.results())
-        scores = {split: self._scorer(split).score(stack) for split in self.feeds}
+        scores = {split: Scorer(feed, self.encodings).score(stack) for split, feed in self.feeds.items()}
         if has_gradient_ratio(self.network):
             scores["train"]["gradient_ratio"] = self.probe().gradient_ratio
         if "loss" in scores["train"]:
@@ -148,7 +131,7 @@ class Trainer:
             random=self.schedule.random_state(),
             latest=learner.parameters[0].copy(),
             optimizer={name: values[0].copy() for name, values in learner.optimizer.state.items()},
-            history={name: np.array(values) for name, values in self.history.items()},
+            history=self.history.columns() if self.history else {},
         )
         return Model(run.config, run.dataset.encoding, self.network, stopping.results()[0].copy(), progress=progress)
 
@@ -162,7 +145,8 @@ class Trainer:
             values[0] = progress.optimizer[name]
         stopping.best_loss[0], stopping.best_epoch[0] = (progress.best_loss, progress.best_epoch or progress.epochs)
         self.schedule.restore(progress.random)
-        self.history.update({name: list(values) for name, values in progress.history.items()})
+        if self.history is not None:
+            self.history.restore(progress.history)
 
     @np.errstate(all="ignore")
     def resume(self, model: Model) -> None:

@@ -1,0 +1,205 @@
+"""Time nnctl and its peers in turn, as whole processes: run.py [--repeats N] [WORKLOAD...]
+
+Peers that are not installed are skipped. docs/performance.md has the method and the figures.
+"""
+
+import argparse
+import compileall
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+HERE = Path(__file__).resolve().parent
+NNCTL = [sys.executable, "-m", "nnctl"]
+FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
+# These pin an old BLAS kernel on some machines.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+MODULES = {"sklearn": "sklearn", "pytorch": "torch", "jax": "jax"}
+# A child's peak memory starts at its parent's, so each command gets a small parent of its own.
+STOPWATCH = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""
+
+
+def measure(command):
+    """Seconds, peak megabytes, and what the process reported."""
+    done = subprocess.run([sys.executable, "-S", "-c", STOPWATCH, *command], capture_output=True, env=ENVIRONMENT)
+    if done.returncode:
+        sys.exit(f"{command} failed:\n{done.stderr.decode()}")
+    seconds, peak = map(float, done.stderr.split()[-2:])
+    result = json.loads(done.stdout) if done.stdout.startswith(b"{") else {}
+    if "metrics" in result:
+        result["accuracy"] = (result["metrics"]["test"] or result["metrics"]["train"]).get("accuracy")
+    if "candidates" in result:
+        result["accuracy"] = result["candidates"][0]["mean"]
+    return result | {"seconds": seconds, "megabytes": peak * (1 if sys.platform == "darwin" else 1024) / 1e6}
+
+
+def compare(title, commands, repeats, unit=None, adjust=None):
+    """The first command is nnctl's. `unit` is a name, and what to multiply the fit's seconds by."""
+    runs = {name: [] for name in commands}
+    for _ in range(repeats):
+        for name, command in commands.items():
+            result = measure(command)
+            runs[name].append(adjust(result) if adjust and name != "nnctl" else result)
+    medians = {
+        name: {key: median(run[key] for run in each) for key, value in each[0].items() if isinstance(value, float)}
+        for name, each in runs.items()
+    }
+    ours = next(iter(medians.values()))
+    print(f"\n{title}\n{'':18}{'process s':>10}{'ratio':>8}{'peak MB':>9}{'accuracy':>10}", end="")
+    print(f"{unit[0]:>12}{'ratio':>8}" if unit else "")
+    for name, each in medians.items():
+        accuracy = f"{each['accuracy']:.4f}" if "accuracy" in each else ""
+        line = f"{name:18}{each['seconds']:10.3f}{each['seconds'] / ours['seconds']:8.2f}{each['megabytes']:9.0f}"
+        fit = unit and f"{each['fit_seconds'] * unit[1]:12.3f}{each['fit_seconds'] / ours['fit_seconds']:8.2f}"
+        print(f"{line}{accuracy:>10}{fit or ''}", flush=True)
+
+
+def contenders(work, peers, command="train", **config):
+    """One workload, written once for nnctl and once for the peers."""
+    x, y, test_x, test_y = work["files"]
+    hidden = [{"units": units, "activation": work["activation"]} for units in work["hidden"]]
+    data = {"path": x, "labels": y, "scale": work.get("scale", "none")}
+    config |= {
+        "dtype": work.get("dtype", "float64"),
+        "data": data | ({"test": {"path": test_x, "labels": test_y}} if test_x != x else {}),
+        "model": {"layers": [*hidden, {"activation": work.get("output", "sigmoid")}]},
+        "training": {"optimizer": "adam", "learning_rate": work["rate"]}
+        | {key: work[key] for key in ("batch_size", "epochs", "shuffle")},
+    }
+    Path("work.json").write_text(json.dumps(work))
+    Path("work.yaml").write_text(json.dumps(config))
+    installed = [peer for peer in peers if find_spec(MODULES[peer.partition("_")[0]])]
+    commands = {peer: [sys.executable, HERE / "peers.py", peer, "work.json"] for peer in installed}
+    return {"nnctl": [*NNCTL, command, "work.yaml", "--format", "json"]} | commands
+
+
+def saved(*arrays):
+    for index, array in enumerate(arrays):
+        np.save(f"{index}.npy", array)
+    return ([f"{index}.npy" for index in range(len(arrays))] * 2)[:4]
+
+
+CLASSIFIER = {"activation": "relu", "output": "softmax", "dtype": "float32", "rate": 1e-3, "shuffle": True}
+XOR = {"hidden": [4], "activation": "tanh", "rate": 0.01, "batch_size": 4, "shuffle": False}
+
+
+def xor_files():
+    return saved(np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]]), np.array([0, 1, 1, 0]))
+
+
+def fashion_work(epochs):
+    kinds = ("images-idx3", "labels-idx1")
+    files = [f"{FASHION}/{part}-{kind}-ubyte.gz" for part in ("train", "t10k") for kind in kinds]
+    return CLASSIFIER | {"files": files, "scale": "minmax", "hidden": [256, 128], "batch_size": 128, "epochs": epochs}
+
+
+def fashion(repeats):
+    commands = contenders(fashion_work(3), MODULES)
+    compare("Fashion-MNIST, 784-256-128-10, batch 128, 3 epochs", commands, repeats, ("s an epoch", 1 / 3))
+
+
+def small(repeats):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(22_000, 20)).astype("f")
+    y = (np.tanh(x @ random.normal(size=(20, 8)) / 4) @ random.normal(size=(8, 3))).argmax(1)
+    files = saved(x[:20_000], y[:20_000], x[20_000:], y[20_000:])
+    commands = contenders(CLASSIFIER | {"files": files, "hidden": [64, 32], "batch_size": 32, "epochs": 10}, MODULES)
+    compare("20,000 generated rows, 20-64-32-3, batch 32, 10 epochs", commands, repeats, ("us a step", 1e6 / 6250))
+
+
+def xor(repeats):
+    compare(
+        "XOR, 2-4-1, 5,000 epochs",
+        contenders(XOR | {"files": xor_files(), "epochs": 5000}, ["sklearn", "jax"]),
+        repeats,
+    )
+
+
+def explain(repeats):
+    commands = {
+        "import": [sys.executable, "-c", "import numpy, yaml, typer, rich"],
+        "nnctl": [*NNCTL, "explain-step", HERE.parent / "configs" / "homework.yaml"],
+    }
+    compare("explain-step on the homework, against importing numpy, yaml, typer and rich", commands, 5 * repeats)
+
+
+def seeds(repeats):
+    def for_all_seeds(result):
+        return result | {"seconds": result["seconds"] + result["fit_seconds"] * (1000 / 20 - 1)}
+
+    work = XOR | {"files": xor_files(), "epochs": 2000, "sample": 20}
+    commands = contenders(work, ["sklearn_seeds"], "search", search={"seeds": 1000})
+    title = "1,000 seeds of XOR, 2,000 epochs (scikit-learn: 20 runs timed, and scaled to 1,000)"
+    compare(title, commands, repeats, adjust=for_all_seeds)
+
+
+def grid(repeats):
+    if not find_spec("sklearn"):
+        return
+    from sklearn.datasets import load_breast_cancer
+
+    units, rates = [8, 16, 32, 64], [0.001, 0.003, 0.01]
+    work = CLASSIFIER | {"files": saved(*load_breast_cancer(return_X_y=True)), "units": units, "rates": rates}
+    work |= {
+        "output": "sigmoid",
+        "dtype": "float64",
+        "scale": "standard",
+        "hidden": [8],
+        "batch_size": 32,
+        "epochs": 100,
+    }
+    search = {"grid": {"model.layers.0.units": units, "training.learning_rate": rates}, "folds": 5}
+    commands = contenders(work, ["sklearn_grid"], "search", search=search)
+    compare("12 candidates, 5 folds, 100 epochs on the Wisconsin breast cancer table", commands, repeats)
+
+
+def table(repeats):
+    commands = {}
+    for rows in (100_000, 1_000_000):
+        header = ",".join(f"c{number}" for number in range(20))
+        with open(f"{rows}.csv", "w") as file:
+            print(header, file=file)
+            for block in range(rows // 10_000):
+                np.savetxt(file, np.random.default_rng(block).normal(size=(10_000, 20)), "%.6f", ",")
+        config = {"data": {"path": f"{rows}.csv", "target": "c0"}, "model": {"layers": [{"activation": "linear"}]}}
+        Path(f"{rows}.yaml").write_text(json.dumps(config | {"training": {"epochs": 1, "batch_size": 4096}}))
+        commands[f"{rows:,} rows"] = [*NNCTL, "train", f"{rows}.yaml"]
+    compare("A CSV of 20 columns: load it, and train a linear model for one epoch", commands, repeats)
+
+
+def drift(repeats):
+    """In one process, since a command reports only its total."""
+    contenders(fashion_work(50), [])
+    subprocess.run([sys.executable, HERE / "epochs.py", "work.yaml"], env=ENVIRONMENT, check=True)
+
+
+if __name__ == "__main__":
+    workloads = {each.__name__: each for each in (fashion, small, xor, explain, seeds, grid, table, drift)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=f"any of: {', '.join(workloads)}")
+    parser.add_argument("--repeats", type=int, default=5)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(workloads):
+        parser.error(f"no workload called {unknown.pop()}")
+    compileall.compile_dir(Path(find_spec("nnctl").origin).parent, quiet=1)  # as pip does on installing
+    print("Medians. A ratio is the row's time over the first row's.")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for name in arguments.names or workloads:
+            if name in ("fashion", "drift") and not FASHION.is_dir():
+                print(f"\nSkipped {name}: set FASHION_MNIST to the folder of its four files.")
+            else:
+                workloads[name](arguments.repeats)
