@@ -17,7 +17,7 @@ from statistics import median
 import numpy as np
 
 HERE = Path(__file__).resolve().parent
-NNCTL = [sys.executable, "-m", "nnctl"]
+NNCTL = [Path(sys.executable).with_name("nnctl")]
 FASHION = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
 # These pin an old BLAS kernel on some machines.
 ENVIRONMENT = {k: v for k, v in os.environ.items() if k not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}

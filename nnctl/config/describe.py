@@ -16,6 +16,23 @@ def json_schema() -> Node:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema"} | Config.model_json_schema()
 
 
+def editor_schema() -> Node:
+    """The schema with each name allowed in any letter case, as nnctl allows it."""
+
+    def widened(node: Any) -> Any:
+        if isinstance(node, list):
+            return [widened(each) for each in node]
+        if not isinstance(node, dict):
+            return node
+        if "enum" not in node:
+            return {name: widened(inner) for name, inner in node.items()}
+        names = ("".join(f"[{letter}{letter.upper()}]" for letter in name) for name in node["enum"])
+        forms = [{"enum": node["enum"]}, {"pattern": f"^({'|'.join(names)})$"}]
+        return {name: inner for name, inner in node.items() if name != "enum"} | {"anyOf": forms}
+
+    return widened(json_schema())
+
+
 def _forms(node: Node) -> Iterator[Node]:
     """Each form that a value may take, other than null."""
     if "$ref" in node:
@@ -64,8 +81,7 @@ def _form_in_words(form: Node) -> str:
         case "string":
             return "text"
         case "array":
-            names = choices(form["items"])
-            return f"a list of {', '.join(names)}" if names else "a list"
+            return "a list"
     return "key: value pairs"
 
 

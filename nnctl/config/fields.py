@@ -1,6 +1,6 @@
 """The kinds of value that config keys take."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -26,7 +26,6 @@ def _as_list(value: Any) -> Any:
 
 NotBoolean = BeforeValidator(_not_boolean)
 AnyCase = BeforeValidator(_folded)
-OneOrMore = BeforeValidator(_as_list)
 
 Number = Annotated[float, Field(allow_inf_nan=False), NotBoolean]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False), NotBoolean]
@@ -35,5 +34,7 @@ Rate = Annotated[float, Field(ge=0, lt=1), NotBoolean]
 Fraction = Annotated[float, Field(gt=0, lt=1), NotBoolean]
 Count = Annotated[int, Field(ge=1), NotBoolean]
 Name = Annotated[str, BeforeValidator(_as_text)]
-Names = Annotated[list[Name], OneOrMore]
+Names = Annotated[list[Name], BeforeValidator(_as_list, json_schema_input_type=str | list[str])]
+_Part = Annotated[Literal["weights", "bias", "threshold"], AnyCase]
+Parts = Annotated[list[_Part], BeforeValidator(_as_list, json_schema_input_type=_Part | list[_Part])]
 Rows = Annotated[list[Number | Annotated[list[Number], Field(min_length=1)]], Field(min_length=1)]

@@ -16,7 +16,7 @@ from nnctl.config.fields import (
     NotBoolean,
     NotNegative,
     Number,
-    OneOrMore,
+    Parts,
     Positive,
     Rate,
     Rows,
@@ -79,9 +79,7 @@ class Layer(Section):
     )
     shared_bias: bool = key(False, "One bias for the whole layer; its gradient is the sum of the deltas.")
     threshold: Number | list[Number] | None = key(None, "In place of a bias: net = w·x − θ.")
-    freeze: Annotated[list[Annotated[Literal["weights", "bias", "threshold"], AnyCase]], OneOrMore] = key(
-        [], "What training leaves unchanged."
-    )
+    freeze: Parts = key([], "What training leaves unchanged.")
     at_zero: Number | None = key(None, "The output of `sign` or `step` at net = 0. Default 1.")
     leak: Rate | None = key(None, "The slope of `leaky_relu` below 0. Default 0.01.")
     dropout: Rate = key(0.0, "The share of a hidden layer's outputs dropped at each training step.")

@@ -46,7 +46,8 @@ def _with_classes(samples: Samples, config: Config) -> Samples:
                 cause = f"a {output.name} output gives classes, and the target holds measurements"
                 raise UserError(cause, "End the network with {activation: linear}.", key=target_key)
             targets = column.labels
-            if units and len(values) < units <= MAX_CATEGORIES and np.isin(values, range(units)).all():
+            has_spare_units = output.name == "softmax" and len(values) < (units or 0) <= MAX_CATEGORIES
+            if units and has_spare_units and np.isin(values, range(units)).all():
                 names = [number_text(index) for index in range(units)]
                 targets = Labels(targets.recoded(names), names)
         elif len(values) == 2 and config.data.path and (output.discrete or not is_by_hand(config)):

@@ -10,9 +10,9 @@ from nnctl.report.charts import Diagram, Edge, Node
 
 POSITIVE, NEGATIVE = "#0072b2", "#d55e00"
 _DIGITS = 4
-_MOST_LABELLED_EDGES = 16
+_MOST_LABELLED_EDGES = 12
 # In inches, which are also the axes' units.
-_COLUMN, _MARGIN, _NOTE = 3.3, 1.0, 0.17
+_COLUMN, _MARGIN, _NOTE = 3.9, 0.8, 0.17
 
 
 def _row_height(diagram: Diagram) -> float:
@@ -43,7 +43,7 @@ def draw_diagram(axes: Axes, diagram: Diagram) -> None:
         if crowding[edge.layer] <= _MOST_LABELLED_EDGES:
             # Lines cross in the middle, so a label goes towards the end where they are farthest apart.
             sources, targets = len(diagram.layers[edge.layer]), len(diagram.layers[edge.layer + 1])
-            along = 0.5 if 1 in (sources, targets) or y0 == y1 else 0.72 if targets >= sources else 0.28
+            along = 0.5 if 1 in (sources, targets) or y0 == y1 else 0.7 if targets > sources else 0.3
             angle = math.degrees(math.atan2(y1 - y0, x1 - x0))
             box = {"boxstyle": "round,pad=0.12", "fc": "white", "ec": "none", "alpha": 0.9}
             x, y = x0 + along * (x1 - x0), y0 + along * (y1 - y0)

@@ -117,14 +117,15 @@ class _Writer:
     def _product(self, expr: Product) -> str:
         syntax = self.syntax
         joiner = syntax.times if self.numbers else syntax.dot
-        if syntax is PLAIN and not self.numbers and any(isinstance(part, Partial) for part in expr.parts):
+        has_partials = not self.numbers and any(isinstance(part, Partial) for part in expr.parts)
+        if syntax is PLAIN and has_partials:
             joiner = f" {joiner} "
 
         def factor(part: Expr) -> str:
             is_slashed = isinstance(part, Quotient) and part is not HALF and not syntax.stacks_fractions
             return syntax.brackets(self.write(part)) if is_slashed else self._operand(part)
 
-        return (BREAK * (len(expr.parts) > 3) + joiner).join(map(factor, expr.parts))
+        return (BREAK * (len(expr.parts) > 3 - has_partials) + joiner).join(map(factor, expr.parts))
 
     def _quotient(self, expr: Quotient) -> str:
         top, bottom = expr.parts

@@ -33,6 +33,7 @@ def _style(name: str) -> dict[Any, Any]:
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.edgecolor": "#556070",
+        "axes.formatter.useoffset": False,
         "legend.frameon": False,
     }
 
@@ -66,7 +67,7 @@ def _size(chart: Chart) -> tuple[float, float]:
     if isinstance(chart, Tiles):
         return 1.15 * min(len(chart.images), _TILES_A_ROW), 1.4 * -(-len(chart.images) // _TILES_A_ROW)
     if isinstance(chart, HeatMap):
-        side = min(9.5, 3.2 + 0.35 * len(chart.rows)) if chart.rows else 4.5
+        side = min(9.5, 2.2 + 0.42 * len(chart.rows)) if chart.rows else 4.5
         return side + 1, side
     return (7.2, 2.6) if chart.series[0].style == "bars" else (7.2, 5.2)
 
@@ -86,16 +87,20 @@ def _draw_plot(axes: Axes, plot: Plot) -> None:
     if plot.log_y:
         axes.set_yscale("log", nonpositive="mask")
         low, high = axes.get_ylim()
+        # A narrow range would make a small difference look steep.
+        spare = max(1, np.sqrt(100 * (low / high)))
+        axes.set_ylim(low / spare, high * spare)
         # The usual log labels are written as maths, which is switched off.
         axes.yaxis.set_major_formatter("{x:g}")
-        axes.yaxis.set_minor_formatter("{x:.2g}" if high < 8 * low else ticker.NullFormatter())
+        axes.yaxis.set_minor_formatter(ticker.NullFormatter())
     if plot.whole_x:
-        axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", integer=True, min_n_ticks=1))
+        axes.xaxis.set_major_locator(ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     if not plot.backdrop:
         axes.grid(color="#e8ebf0")
         axes.set_axisbelow(True)
     if labelled := [(artist, _short(label)) for artist, label in drawn if label][:20]:
-        place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": min(len(labelled), 3)}
+        columns = 3 if max(len(label) for _, label in labelled) > 8 else 5
+        place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": columns}
         axes.legend(*zip(*labelled, strict=True), **place, fontsize=10)
 
 
@@ -114,6 +119,8 @@ def _draw_series(axes: Axes, series: Series) -> Any:
 
 def _draw_backdrop(axes: Axes, backdrop: Backdrop, limits: tuple[float, float, float, float]) -> None:
     placed: dict[str, Any] = {"extent": limits, "origin": "lower", "aspect": "auto"}
+    if 0.5 < (limits[1] - limits[0]) / (limits[3] - limits[2]) < 2:
+        placed["aspect"] = "equal"  # so that a circle is round
     if backdrop.is_classes:
         tints = 0.8 + 0.2 * colors.to_rgba_array(PALETTE)[:, :3]
         axes.imshow(tints[backdrop.values % len(PALETTE)], interpolation="bilinear", **placed)

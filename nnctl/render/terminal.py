@@ -19,8 +19,8 @@ from nnctl.render.numbers import format_number
 from nnctl.report.document import Block, Curve, Document, Equations, Heading, Sketch, Table, Text
 
 _STYLES = {"plain": "", "good": "green", "bad": "red", "quiet": "dim"}
-# Rich takes a millisecond a row, so longer tables are padded by hand.
-_RICH_ROWS = 300
+# Rich takes a fifth of a millisecond a cell, so larger tables are padded by hand.
+_RICH_CELLS = 1_000
 _CURVE_WIDTH, _CURVE_HEIGHT = 56, 6
 
 
@@ -65,12 +65,25 @@ class _Page:
         header, *rows = (
             [_shown(format_cell(c, PLAIN, self.digits)) for c in row] for row in (table.header, *table.rows)
         )
-        if len(rows) > _RICH_ROWS:
-            yield from _padded(header, rows, table.numeric)
+        numeric = table.numeric
+        if len(rows) * len(header) > _RICH_CELLS:
+            yield from _padded(header, rows, numeric)
             return
+        widths = [2 + max(map(cell_len, column)) for column in zip(header, *rows, strict=True)]
+        parts = [[0]]
+        for index in range(1, len(header)):
+            if table.folds and len(parts[-1]) > 1 and sum(widths[i] for i in (*parts[-1], index)) > LINE_WIDTH:
+                parts.append([0])
+            parts[-1].append(index)
+        for part in parts:
+            yield from [""] * (part is not parts[0])
+            picked = [[row[index] for index in part] for row in (header, *rows)]
+            yield from self.rich_table(picked[0], picked[1:], [numeric[index] for index in part])
+
+    def rich_table(self, header: list[str], rows: list[list[str]], numeric: list[bool]) -> Iterator[str]:
         drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1))
-        for name, numeric in zip(header, table.numeric, strict=True):
-            drawn.add_column(RichText(name), justify="right" if numeric else "left", no_wrap=True)
+        for name, right in zip(header, numeric, strict=True):
+            drawn.add_column(RichText(name), justify="right" if right else "left", no_wrap=True)
         for row in rows:
             drawn.add_row(*map(RichText, row))
         top, rule, *body = self.styled(drawn)

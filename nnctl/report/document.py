@@ -41,6 +41,8 @@ class Text(NamedTuple):
 class Table(NamedTuple):
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
+    # Whether a wide table may go on below, under a copy of its first column.
+    folds: bool = False
 
     @property
     def numeric(self) -> list[bool]:

@@ -9,7 +9,7 @@ from nnctl.engine.arrays import Array
 from nnctl.explain.names import Names
 from nnctl.report import networks
 from nnctl.report.charts import Chart, Figure, HeatMap, Plot, Series, Tiles
-from nnctl.report.document import Block, Heading
+from nnctl.report.document import Block, Heading, Text
 from nnctl.report.inspection import layer_table
 from nnctl.report.predictions import square_side
 from nnctl.report.results import outcome
@@ -19,6 +19,7 @@ from nnctl.training.model import Model
 from nnctl.training.probe import PROBE_ROWS, probe
 
 _FOLLOWED_LAYERS = 5
+_GRADIENT_POINTS = 60
 _MOST_TILES = 32
 _HEAT_MAP_SIDE = 512
 
@@ -26,7 +27,7 @@ _HEAT_MAP_SIDE = 512
 @np.errstate(all="ignore")
 def gallery_blocks(model: Model, dataset: Dataset | None) -> list[Block]:
     """Without the dataset, only what the model file holds is drawn."""
-    figures = list(_learning_curves(model))
+    figures: list[tuple[str, Block]] = list(_learning_curves(model))
     if dataset is not None:
         split = next(name for name in ("test", "validation", "train") if name in dataset.splits)
         held_out = ("training" if split == "train" else split, *dataset.splits[split])
@@ -64,7 +65,7 @@ def _learning_curves(model: Model) -> Iterator[tuple[str, Figure]]:
         yield "Learning", Figure("learning", caption, panels)
 
 
-def _gradients(model: Model, dataset: Dataset | None) -> Iterator[tuple[str, Figure]]:
+def _gradients(model: Model, dataset: Dataset | None) -> Iterator[tuple[str, Block]]:
     count = len(model.network.layers)
     layers, panels = np.arange(1, count + 1), []
     condition = None
@@ -77,6 +78,9 @@ def _gradients(model: Model, dataset: Dataset | None) -> Iterator[tuple[str, Fig
     if model.progress is not None:
         epochs, sizes = model.progress.history["epoch"], model.progress.history["gradient"]
         followed = np.unique(np.linspace(0, count - 1, _FOLLOWED_LAYERS).round().astype(int)).tolist()
+        # One batch's gradient is noisy, so neighbouring epochs are averaged.
+        groups = np.array_split(np.arange(len(epochs)), min(len(epochs), _GRADIENT_POINTS))
+        epochs, sizes = (np.array([each[group].mean(0) for group in groups]) for each in (epochs, sizes))
         series = [Series(f"layer {i + 1}", epochs, sizes[:, i], colour=n) for n, i in enumerate(followed)]
         panels.append(Plot("epoch", "gradient size", series, bool(sizes.any()), True))
     if panels:
@@ -92,7 +96,9 @@ def _gradients(model: Model, dataset: Dataset | None) -> Iterator[tuple[str, Fig
             "A dead ReLU is off for every row. A saturated sigmoid or tanh is within 1% of an end of its range for "
             "nine rows in ten. Almost no gradient passes through either."
         )
-        caption += " This model has none." * (not any(each.any() for each in shares.values()))
+        if not any(each.any() for each in shares.values()):
+            yield "Dead and saturated units", Text(f"{caption} This model has none.")
+            return
         chart = Plot("hidden layer", "% of units", series, whole_x=True, limits=(0.3, count - 0.3, 0, 100))
         yield "Dead and saturated units", Figure("units", caption, [chart])
 

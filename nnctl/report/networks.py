@@ -67,10 +67,10 @@ def layer_features(layer: Layer) -> str:
 def matrix_table(names: Names, sources: Sequence[str], units: Sequence[str], rows: Sequence[Sequence[Cell]]) -> Table:
     """`rows` has one row per neuron; the notation decides which way it is shown."""
     if names.notation.matrix == "column_per_neuron":
-        return Table(
-            ["from \\ to", *units], [[name, *row] for name, row in zip(sources, zip(*rows, strict=True), strict=True)]
-        )
-    return Table(["to \\ from", *sources], [[name, *row] for name, row in zip(units, rows, strict=True)])
+        corner, across, down, rows = "from \\ to", units, sources, list(zip(*rows, strict=True))
+    else:
+        corner, across, down = "to \\ from", sources, units
+    return Table([corner, *across], [[name, *row] for name, row in zip(down, rows, strict=True)], folds=True)
 
 
 def weight_table(names: Names, index: int, cell: Callable[[Parameter], Cell]) -> Table:
@@ -104,7 +104,11 @@ def diagram(
         nodes = []
         for unit in range(layer.units):
             offset = Parameter(index, None, unit)
-            own = [(names.parameter_name(offset), names.read(weights, offset))] if layer.offset else []
+            own = (
+                [(names.parameter_name(offset).replace("theta", "θ"), names.read(weights, offset))]
+                if layer.offset
+                else []
+            )
             label = encoding.output_names[unit] if is_named and index == names.last else ""
             nodes.append(Node(names.unit_name(index, unit), [*own, *notes(index, unit)], label))
         layers.append(nodes)

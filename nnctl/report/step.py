@@ -54,8 +54,7 @@ def _answer_key(symbols: Symbols) -> Iterator[Block]:
     trace, working = symbols.trace, write_out(symbols)
     yield setting(trace)
     yield from _given(symbols)
-    if networks.fits_diagram(trace.network):
-        yield _diagram(symbols)
+    yield from step_diagram(symbols)
     yield from _section("Forward pass", working.forward)
     yield from _section("Loss", working.loss)
     if trace.network.rule == "backprop":
@@ -115,8 +114,10 @@ def _given(symbols: Symbols) -> Iterator[Block]:
         yield networks.weight_table(names, index, lambda each: Named(symbols.weight(each)))
 
 
-def _diagram(symbols: Symbols) -> Figure:
+def step_diagram(symbols: Symbols) -> Iterator[Figure]:
     trace = symbols.trace
+    if not networks.fits_diagram(trace.network):
+        return
 
     def notes(layer: int, unit: int) -> list[tuple[str, float]]:
         if layer < 0:
@@ -130,7 +131,7 @@ def _diagram(symbols: Symbols) -> Figure:
     caption = (
         f"Each unit carries its values{' for the first sample' * (trace.batch.rows > 1)}, and each line its weight"
     )
-    return Figure("network", caption + (", before and after the step." if trace.learns else "."), [chart])
+    yield Figure("network", caption + (", before and after the step." if trace.learns else "."), [chart])
 
 
 def result_table(symbols: Symbols, parameters: list[Parameter]) -> Table:

@@ -8,12 +8,13 @@ from nnctl.explain.symbols import Symbols
 from nnctl.explain.updates import rate_equations, update_equations
 from nnctl.report.document import Block, Equations, Heading, Text
 from nnctl.report.networks import unit_span
-from nnctl.report.step import result_table, setting, update_note
+from nnctl.report.step import result_table, setting, step_diagram, update_note
 
 
 def weight_blocks(symbols: Symbols, parameter: Parameter, chain: Chain | None) -> Iterator[Block]:
     yield setting(symbols.trace)
     yield Text(_role(symbols, parameter))
+    yield from step_diagram(symbols)
     if chain is not None:
         for each in chain.samples:
             yield from _sample_blocks(symbols, each, only_one=len(chain.samples) < symbols.batch.rows)

@@ -8,7 +8,7 @@ from nnctl.data.survey import MOST_WHOLE_CLASSES, distinct_count, is_whole, surv
 from nnctl.data.table import Table
 from nnctl.errors import UserError, listing, quoted
 
-_COMMENT_COLUMN = 44
+_COMMENT_COLUMN = 30
 
 
 def choose_task(target: Column) -> tuple[str, str]:
@@ -40,11 +40,11 @@ def write_recipe(table: Table, path: str, target: Column, task: str | None) -> s
         raise UserError(cause, "Give at least 10 rows, with different targets.", table.place)
 
     batch_size = 32 if rows < 5_000 else 128 if rows < 100_000 else 512
-    epochs = 300 if rows < 1_000 else 150 if rows < 5_000 else 60 if rows < 100_000 else 20
+    epochs = 400 if rows < 100 else 150 if rows < 5_000 else 60 if rows < 100_000 else 20
     lines = [
         (f"# A {task} model: {why}.", ""),
         ("seed: 0", ""),
-        ("dtype: float32", "twice as fast as float64"),
+        ("dtype: float32", "faster than float64, and as good here"),
         ("data:", ""),
         (f"  path: {inline(path)}", f"{rows:,} rows"),
         (f"  target: {inline(target.name)}", ""),
@@ -54,17 +54,21 @@ def write_recipe(table: Table, path: str, target: Column, task: str | None) -> s
         ("  validation: 0.15", "held out, to know when to stop"),
         ("model:", ""),
         ("  layers:", ""),
-        ("    - {units: 128, activation: relu, dropout: 0.1, repeat: 2}", ""),
+        ("    - units: 128", ""),
+        ("      activation: relu", ""),
+        ("      init: xavier", "smaller than he, and better on small tables"),
+        ("      dropout: 0.1", ""),
+        ("      repeat: 2", "two such hidden layers"),
         (f"    - {{activation: {'softmax' if classes else 'linear'}}}", "one output per class" * classes),
         ("training:", ""),
         (f"  loss: {'cross_entropy' if classes else 'mse'}", ""),
         ("  optimizer: adam", ""),
         ("  learning_rate: 0.001", ""),
         ("  schedule: cosine", "the rate falls to 0 over the epochs"),
-        ("  l2: 0.0001", "with dropout, against overfitting"),
+        (f"  l2: {min(0.003, 3 / rows):.1g}", "against overfitting; more rows need less"),
         (f"  batch_size: {batch_size}", ""),
         (f"  epochs: {epochs}", ""),
-        (f"  patience: {epochs // 4}", "stop early, and keep the best weights"),
+        (f"  patience: {epochs // 2}", "stop early, and keep the best weights"),
     ]
     return "".join(
         f"{text:<{_COMMENT_COLUMN - 2}}  # {comment}\n" if comment else f"{text}\n" for text, comment in lines

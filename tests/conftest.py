@@ -1,0 +1,77 @@
+"""Every test runs in its own empty folder, and drives nnctl by its command line."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from nnctl.cli.main import run
+
+ROOT = Path(__file__).parents[1]
+CONFIGS, DATASETS, WORKED = ROOT / "configs", ROOT / "datasets", ROOT / "tests" / "worked"
+HOMEWORK, XOR, PENGUINS = (CONFIGS / f"{name}.yaml" for name in ("homework", "xor", "penguins"))
+PROGRAM = [sys.executable, "-m", "nnctl"]
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+class Cli:
+    def __init__(self, capture):
+        self.capture = capture
+
+    def __call__(self, *arguments):
+        with pytest.raises(SystemExit) as exit_info:
+            run([str(argument) for argument in arguments])
+        return Result(exit_info.value.code, *self.capture.readouterr())
+
+    def ok(self, *arguments):
+        result = self(*arguments)
+        assert result.code == 0, result.err
+        return result
+
+    def json(self, *arguments, code=0):
+        result = self(*arguments, "--format", "json")
+        assert result.code == code, result.err
+        return json.loads(result.out, parse_constant=pytest.fail)
+
+    def refuses(self, *arguments, saying, code=2):
+        result = self(*arguments)
+        assert (result.code, result.out) == (code, ""), result.err
+        for words in [saying] if isinstance(saying, str) else saying:
+            assert words in result.err
+        return result.err
+
+
+@pytest.fixture
+def nnctl(capsys):
+    return Cli(capsys)
+
+
+@pytest.fixture(autouse=True)
+def _empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, content):
+    """Text, bytes, or a config given as a dict."""
+    content = json.dumps(content) if isinstance(content, dict) else content
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def sets(settings):
+    """The --set options for a dict, or for a string of key=value words."""
+    pairs = settings.split() if isinstance(settings, str) else [f"{k}={json.dumps(v)}" for k, v in settings.items()]
+    return [word for pair in pairs for word in ("--set", pair)]
+
+
+def shell(*arguments, **options):
+    """The real program, as its own process."""
+    return subprocess.run([*PROGRAM, *map(str, arguments)], capture_output=True, timeout=120, **options)

@@ -1,0 +1,144 @@
+import errno
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from conftest import DATASETS, HOMEWORK, PENGUINS, PROGRAM, ROOT, XOR, sets, write
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+from nnctl.store.writing import claim
+
+FIXTURES = ROOT / "tests" / "fixtures"
+NOISY = "model.layers.0.dropout=0.2 training.l2=0.001 training.patience=1000000 expect=[]"
+
+
+def tensors(path):
+    return {name: values.tobytes() for name, values in load_file(path).items()}
+
+
+@pytest.mark.parametrize("optimizer", ["training.optimizer=sgd training.momentum=0.9", "dtype=float32"])
+def test_a_finished_run_extends_bit_for_bit(nnctl, optimizer):
+    def train(epochs, *options):
+        nnctl.ok("train", PENGUINS, *sets(f"{NOISY} {optimizer} training.epochs={epochs}"), *options)
+
+    train(30, "--out", "whole")
+    train(11, "--out", "part")
+    train(30, "--resume", "part", "--out", "part")
+    assert Path("part").read_bytes() == Path("whole").read_bytes()
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_resumes_bit_for_bit(nnctl, number, code):
+    eager = "from nnctl.store import checkpoints as c; c.CHECKPOINT_SECONDS = 0; import nnctl.__main__"
+    endless = [PROGRAM[0], "-c", eager, "train", PENGUINS, "--out", "m", *sets(f"{NOISY} training.epochs=1000000")]
+    with subprocess.Popen(endless, stderr=subprocess.PIPE, text=True) as process:
+        while not Path("m").exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(number)
+        assert process.wait(60) == code
+        assert code < 0 or "--resume m" in process.stderr.read()
+    options = sets(f"{NOISY} training.epochs={nnctl.json('inspect', 'm')['epochs'] + 5}")
+    nnctl.ok("train", PENGUINS, "--resume", "m", "--out", "m", *options)
+    nnctl.ok("train", PENGUINS, "--out", "whole", *options)
+    assert tensors("m") == tensors("whole")
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("model.layers.0.units=5", "architecture"),
+        ("data.path=other.csv", "data has changed"),
+        ("seed=1", "seed"),
+        ("training.optimizer=sgd", "optimizer"),
+    ],
+)
+def test_resuming_something_else_is_refused(nnctl, settings, words):
+    write("other.csv", (DATASETS / "penguins.csv").read_text().replace("39.1", "39.2"))
+    nnctl.ok("train", PENGUINS, "--out", "m", *sets("training.epochs=2 expect=[]"))
+    nnctl.refuses("train", PENGUINS, "--resume", "m", *sets(settings), saying=words)
+
+
+def test_a_config_means_its_newest_run_unless_it_has_changed(nnctl):
+    config = shutil.copy(HOMEWORK, "h.yaml")
+    assert "typed weights" in nnctl.ok("predict", config).err
+    paths = [nnctl.json("train", config, "--set", f"training.epochs={epochs}")["model"] for epochs in (2, 3)]
+    assert paths == ["runs/h/001.safetensors", "runs/h/002.safetensors"]
+    write(config, "# only a comment\n" + HOMEWORK.read_text())
+    assert paths[1] in nnctl.ok("predict", config).err
+    assert paths[0] in nnctl.ok("predict", config, "--set", "training.epochs=2").err
+    write(config, HOMEWORK.read_text().replace("0.1", "0.2"))
+    nnctl.refuses("predict", config, saying="before the config was last changed")
+    nnctl.refuses("predict", XOR, saying="nnctl train")
+
+
+def test_another_config_of_the_same_name_is_not_taken_for_it(nnctl):
+    nnctl.ok("train", HOMEWORK)
+    assert "typed weights" in nnctl.ok("predict", shutil.copy(HOMEWORK, ".")).err
+
+
+def test_two_runs_never_share_a_file(nnctl):
+    with claim(Path("runs/homework/001.safetensors")), claim(Path("m")):
+        assert nnctl.json("train", HOMEWORK)["model"].endswith("002.safetensors")
+        nnctl.refuses("train", HOMEWORK, "--out", "m", saying="another run")
+
+
+def test_out_never_replaces_a_file_that_is_not_a_model(nnctl):
+    nnctl.ok("train", HOMEWORK, "--out", "m")
+    for command in (["train", HOMEWORK], ["report", "m"], ["export", "m"]):
+        nnctl.refuses(*command, "--out", write("notes.txt", "mine"), saying="not replaced")
+        assert Path("notes.txt").read_text() == "mine"
+    nnctl.refuses("export", "m", "--out", "m", saying="not replaced")
+
+
+def test_an_unwritable_output_is_found_before_training(nnctl):
+    blocked = write("file", "") + "/m"
+    nnctl.refuses("train", XOR, "--out", blocked, "--set", "training.epochs=10000000", saying="cannot write")
+
+
+def test_a_full_disk_leaves_the_earlier_model_whole(nnctl, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    nnctl.ok("train", HOMEWORK, "--out", "m")
+    earlier = Path("m").read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    nnctl.refuses("train", XOR, "--out", "m", saying="No space")
+    assert Path("m").read_bytes() == earlier and os.listdir() == ["m"]
+
+
+def test_damaged_foreign_and_newer_files_are_refused(nnctl):
+    nnctl.ok("train", HOMEWORK, "--out", "m")
+    whole = Path("m").read_bytes()
+    for content in (b"", whole[:100], whole[:-1], whole[:-1] + bytes([whole[-1] ^ 1]), b"\x80\x04pickle"):
+        nnctl.refuses("inspect", write("bad.safetensors", content), saying="not a whole nnctl model")
+    save_file(load_file("m"), "foreign.safetensors")
+    nnctl.refuses("predict", "foreign.safetensors", saying="not an nnctl model")
+    save_file(load_file("m"), "newer.safetensors", {"nnctl": '{"format_version": 99}'})
+    nnctl.refuses("predict", "newer.safetensors", saying="newer nnctl")
+
+
+def test_a_model_names_no_folder_above_it_and_works_without_its_data(nnctl):
+    data = Path(shutil.copy(DATASETS / "penguins.csv", ".")).resolve()
+    nnctl.ok("train", Path(shutil.copy(PENGUINS, ".")).resolve(), "--out", "m", "--set", f"data.path={data}")
+    with safe_open("m", "numpy") as file:
+        assert Path.cwd().name not in file.metadata()["nnctl"]
+    data.unlink()
+    assert nnctl.json("predict", "m", "--input", "Biscoe,50,15,220,5500,male")["predictions"] == ["Gentoo"]
+    assert "left out" in nnctl.ok("report", "m", "--out", "r.html").err
+
+
+def test_a_version_1_file_opens_whole(nnctl):
+    """The fixture was saved by format version 1. It is never to be made again."""
+    model, saved = FIXTURES / "v1.safetensors", json.loads((FIXTURES / "v1.json").read_text())
+    described = nnctl.json("inspect", model)
+    assert {name: described[name] for name in saved["inspect"]} == saved["inspect"]
+    for row, outputs in saved["outputs"].items():
+        assert nnctl.json("predict", model, "--input", row)["outputs"][0] == pytest.approx(outputs, rel=1e-12)
+    resumed = nnctl.json("train", FIXTURES / "v1.yaml", "--resume", model, "--set", "training.epochs=6")
+    assert resumed["metrics"]["train"]["loss"] == pytest.approx(saved["loss_after_6_epochs"], rel=1e-9)
