@@ -106,7 +106,7 @@ BOMB = "a0: &a0 [1, 1]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for 
     [
         ("", "empty"),
         ("a,b\n1,2\n", "not an nnctl config"),
-        ("data:\n\tinputs: 1\n", "c.yaml:2"),
+        ("data:\n\tinputs: 1\n", ["c.yaml:2", "a tab"]),
         ("a: !!python/object/apply:os.getcwd []", "tag"),
         ("a: &a [*a]", "alias"),
         (BOMB, "1,000,000 values"),

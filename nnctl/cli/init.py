@@ -26,7 +26,7 @@ def init(
     ] = None,
     output_format: FormatOption = Format.table,
 ) -> None:
-    """Write a config for a table, or a shipped example. Overwrites nothing.
+    """Write a new config for a table, or a shipped example.
 
     Example: nnctl init datasets/penguins.csv --target species --out species.yaml
     """
@@ -65,5 +65,6 @@ def init(
         return
     lines = written[0].read_text("utf-8").splitlines()
     command = "search" if "search:" in lines else "train" if "training:" in lines else "predict"
+    command = "explain-step" if example == "homework" else command
     shown: list[Block] = [Sketch(lines), Text(f"Wrote {listing(written)}.")]
     print_blocks([*shown, Sketch([f"nnctl {command} {shlex.quote(str(written[0]))}"])])

@@ -31,7 +31,7 @@ def _options(
 ) -> None:
     """Train neural networks from YAML configs, and see every number of a step.
 
-    Start with: nnctl init --example homework && nnctl explain-step homework.yaml
+    Start with: nnctl init --example homework
     """
 
 

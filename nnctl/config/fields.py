@@ -1,5 +1,6 @@
 """The kinds of value that config keys take."""
 
+import unicodedata
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -12,7 +13,9 @@ def _not_boolean(value: Any) -> Any:
 
 
 def _folded(value: Any) -> Any:
-    return value.strip().lower().replace("-", "_").replace(" ", "_") if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    return unicodedata.normalize("NFKC", value).strip().lower().replace("-", "_").replace(" ", "_")
 
 
 def _as_text(value: Any) -> Any:

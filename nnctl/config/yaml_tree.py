@@ -16,6 +16,14 @@ MAX_DEPTH = 32
 _WHOLE = re.compile(r"[-+]?[0-9]{1,400}")
 _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+# What a paste from a web page, or an input method, leaves behind.
+_CULPRITS = {
+    "```": "Remove the ``` lines around the config.",
+    "\t": "There is a tab here: indent with spaces.",
+    "\u00a0": "There is a no-break space here: retype it as a plain space.",
+    "\u3000": "There is a full-width space here: retype it as a plain space.",
+    "\uff1a": "There is a full-width colon here: retype it as a plain colon and a space.",
+}
 _Parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -45,7 +53,7 @@ class YamlTree:
         try:
             self._read_documents()
         except yaml.MarkedYAMLError as error:
-            raise _syntax_error(error, name) from None
+            raise _syntax_error(error, name, content) from None
         except (yaml.YAMLError, UnicodeError):
             raise UserError("the file is not UTF-8 text", "Save it as UTF-8.", name) from None
 
@@ -122,10 +130,15 @@ def _line(event: Any) -> int:
     return event.start_mark.line + 1
 
 
-def _syntax_error(error: yaml.MarkedYAMLError, name: str) -> UserError:
+def _syntax_error(error: yaml.MarkedYAMLError, name: str, content: bytes | str) -> UserError:
     mark, opened = error.problem_mark, error.context_mark
     cause = f"not valid YAML: {error.problem}"
     if mark and opened and opened.line != mark.line:
         cause += f", {error.context} from line {opened.line + 1}"
-    hint = "Indent with spaces, not tabs; put a space after each colon; close each bracket and quote."
+    text = content if isinstance(content, str) else content.decode(errors="replace")
+    nearby = (
+        "".join(text.split("\n")[max(0, (opened.line if opened else mark.line) - 1) : mark.line + 1]) if mark else ""
+    )
+    usual = "Check the indentation; put a space after each colon; close each bracket and quote."
+    hint = next((cure for culprit, cure in _CULPRITS.items() if culprit in nearby), usual)
     return UserError(cause, hint, f"{name}:{mark.line + 1}" if mark else name)

@@ -12,6 +12,7 @@ _MISSING_NUMBER = frozenset({"-", "--", "—", "–", ".", "none", "missing", "n
 # Larger values overflow when they are squared for scaling.
 LARGEST = 1e150
 
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _COMMA_DECIMAL = re.compile(r"[-+]?([0-9]+|[1-9][0-9]{0,2}([. '][0-9]{3})+),[0-9]+([eE][-+]?[0-9]+)?")
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([, '][0-9]{3})+(\.[0-9]+)?")
@@ -23,7 +24,7 @@ _WITH_UNIT = re.compile(r"(-?)([$€£¥₹]?) ?([-+]?[0-9]([0-9., ']*[0-9])?) ?
 
 def clean(text: str) -> str:
     """Without stray spaces, and with accents in one form."""
-    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "").split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 def fold(text: str) -> str:

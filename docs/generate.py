@@ -1,0 +1,56 @@
+"""Write config.md and config.schema.json from the config's schema: python docs/generate.py [FOLDER]"""
+
+import json
+import sys
+from pathlib import Path
+
+from nnctl.config import describe, yaml_tree
+from nnctl.config.schema import MAX_LAYERS
+from nnctl.config.writing import inline
+from nnctl.training.building import MAX_PARAMETERS
+
+INTRODUCTION = f"""\
+<!-- Written by docs/generate.py from nnctl/config/schema.py. -->
+# Config reference
+
+A config is a YAML 1.2 file in UTF-8: `1e-3` is a number, `010` is ten, and `no` is a word except
+where a key takes true or false. Names such as `ReLU` may be in any letter case. An unknown key, a
+repeated key and a key that would have no effect are errors, and all are reported at once.
+
+`--set dotted.key=value` overrides a key, as in `--set model.layers.0.units=8`. The value is YAML,
+`null` unsets an optional key, and a path given there is relative to the working folder.
+
+**Numbers that you typed are used as typed.** A config is *by hand* if it has typed rows, typed
+weights, or a rule other than `backprop`. Then nothing is scaled or shuffled unless you ask.
+Nothing else is ever switched on unasked: there is no clipping, decay or hidden split.
+
+For completion in an editor with the YAML language server, save `nnctl schema` (a copy is in
+[config.schema.json](config.schema.json)) and start the config with
+`# yaml-language-server: $schema=config.schema.json`.
+
+| Limit | |
+|---|--:|
+| Bytes in a config | {yaml_tree.MAX_BYTES:,} |
+| Values, with aliases expanded | {yaml_tree.MAX_VALUES:,} |
+| Depth of nesting | {yaml_tree.MAX_DEPTH} |
+| Layers | {MAX_LAYERS:,} |
+| Parameters | {MAX_PARAMETERS:,} |
+"""
+
+
+def reference() -> str:
+    sections: dict[str, list[str]] = {}
+    for key, node in describe.all_keys():
+        default = "" if node.get("default") in (None, [], {}) else f"`{inline(node['default'])}`"
+        row = f"| `{key}` | {describe.in_words(node)} | {default} | {node['description']} |"
+        sections.setdefault(f"`{key.partition('.')[0]}`" if "." in key else "Top level", []).append(row)
+    header = "| Key | Takes | Default | Meaning |\n|---|---|---|---|\n"
+    return INTRODUCTION + "".join(
+        f"\n## {name}\n\n{header}" + "\n".join(rows) + "\n" for name, rows in sections.items()
+    )
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
+    (folder / "config.md").write_text(reference(), "utf-8")
+    (folder / "config.schema.json").write_text(json.dumps(describe.editor_schema(), indent=1) + "\n", "utf-8")
