@@ -74,6 +74,21 @@ def test_the_opposite_sign_convention_must_be_used_throughout(nnctl):
     assert nnctl("check", HOMEWORK, "delta_y=1.05", "delta_h1=-1.05").code == 1
 
 
+def test_a_mistake_is_found_under_the_opposite_sign_convention(nnctl):
+    output, hidden = marks(nnctl, HOMEWORK, "delta_y=-1.05 delta_h1=-0.9121875", 1)
+    assert (output["verdict"], hidden["mistakes"]) == ("opposite_sign", ["updated_weights"])
+
+
+def test_work_rounded_to_three_places_at_every_line(nnctl):
+    assert nnctl("check", MAZUR, "w2+=0.199", "w3+=0.249", "w5+=0.359").code == 0
+    assert marks(nnctl, MAZUR, "w2+=0.201 w5+=0.441", 1)[1]["mistakes"] == ["sign"]
+
+
+@pytest.mark.parametrize("answer", ["dw1=0", "w1+=0.1500000"])
+def test_a_small_update_is_not_no_update(nnctl, answer):
+    assert nnctl("check", MAZUR, answer).code == 1
+
+
 def test_with_no_fitting_mistake_the_earliest_wrong_value_is_shown(nnctl):
     assert nnctl.json("check", HOMEWORK, "w1+=9.5", "net_h2=3.9", code=1)["first_wrong"] == "net_h2"
 

@@ -167,11 +167,13 @@ def test_every_format_carries_the_same_numbers(nnctl, syntax):
     assert len(results) > 30 and all(result in text for result in results)
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
 @pytest.mark.parametrize("options", [[], ["--weight", "w1"], ["--step", "1-60"]])
-def test_latex_compiles(nnctl, awkward_names, options):
+def test_latex_compiles(nnctl, awkward_names, options, engine):
+    if not shutil.which(engine):
+        pytest.skip(f"needs {engine}")
     write("step.tex", nnctl.ok("explain-step", awkward_names, "--format", "latex", *options).out)
-    done = subprocess.run(["pdflatex", "-halt-on-error", "step.tex"], capture_output=True, stdin=subprocess.DEVNULL)
+    done = subprocess.run([engine, "-halt-on-error", "step.tex"], capture_output=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stdout[-1500:]
     assert Path("step.pdf").stat().st_size
 

@@ -79,6 +79,10 @@ SAME = {
     "totals": lambda: text([*ROWS, [*SUMS, "Total", "Total"]]),
     "totals in a number column": lambda: text([*ROWS, ["合计", SUMS[1], "", "甲"]]),
     "unlabelled totals": lambda: text([*ROWS, [*SUMS, "", "甲"]]),
+    "totals, then a footnote": lambda: text([*ROWS, [*SUMS, "", "甲"], ["Confidential", "", "", ""]]),
+    "means": lambda: text([*ROWS, [*(f"{float(each) / 24:.2f}" for each in SUMS), "Average size", "甲"]]),
+    "footnotes with commas and digits": lambda: text() + "Source: our survey, 2020\n24 rows\n",
+    "side notes": lambda: text([[*row, "", "mean" * (n == 1)] for n, row in enumerate(ROWS)], [*HEADER, "", ""]),
     "footnote": lambda: text() + "\nSource: our survey\n",
     "repeated header": lambda: text([*ROWS[:9], HEADER, *ROWS[9:]]),
     "pandas index": lambda: text([[n, *row] for n, row in enumerate(ROWS)], ["", *HEADER]),
@@ -146,13 +150,15 @@ def test_missing_markers_mean_an_empty_cell(nnctl, marker, either_reader):
         ("", ["no rows"]),
         (text(header=["a", "a", "b", "kind"]), ["2 columns are called 'a'"]),
         ("a;kind\n" + "1.234;x\n987;y\n" * 3, ["1.234", "thousands"]),
+        ("a\tkind\n" + "30,975\tx\n54,929\ty\n" * 3, ["30,975", "thousands"]),
+        (text([["unknown", "unknown", *ROWS[0][2:]], *ROWS]), ["line 2", "unknown"]),
         (gzip.compress(text().encode())[:-20], ["cut short"]),
         (b"PK\x03\x04 broken", ["workbook"]),
         (b"PAR1\x15 broken", ["Parquet"]),
         (bytes(range(1, 256)) * 4 + b"\0", ["t.csv"]),
         (text([[n, n, f"c{n % 1100}", "ab"[n % 2]] for n in range(3000)]), ["région", "1,100 categories"]),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_a_table_that_cannot_be_read_says_where_and_why(nnctl, content, words, either_reader):
     nnctl.refuses("train", "c.yaml", "--set", f"data.path={write('t.csv', content)}", saying=words)
@@ -177,6 +183,38 @@ def test_total_and_average_can_be_ordinary_classes(nnctl):
     write("t.csv", text(edited(3, {"甲": "poor", "乙": "total", "丙": "average"}.get)))
     model = nnctl.json("train", "c.yaml", "--set", "data.path=t.csv")["model"]
     assert nnctl.json("evaluate", model, "t.csv")["rows"] == 24
+
+
+@pytest.mark.parametrize(
+    "row", [["5", "1200", "Max"], ["5", "1200", "Sum Ting"], ["", "", "Mary Ann Smith"], ["NA", "?", "côte"]]
+)
+@pytest.mark.parametrize("place", [0, 12, 24])
+def test_a_real_row_is_never_taken_for_totals_units_or_a_remark(nnctl, row, place):
+    nnctl.ok("train", "c.yaml")
+    rows = [each[:3] for each in ROWS]
+    new = write("new.csv", text([*rows[:place], row, *rows[place:]], HEADER[:3]))
+    assert nnctl.json("predict", "c.yaml", new)["lines"] == list(range(2, 27))
+
+
+@pytest.mark.parametrize("header", [["kind", "a", "b", "c"], None])
+def test_a_table_of_only_text_keeps_every_row(nnctl, header):
+    rows = np.random.default_rng(0).choice(list("pqrs"), (40, 4)).tolist()
+    rows[0] = ["p"] * 4
+    nnctl.ok("init", write("t.csv", text(rows, header)), "--target", "kind" if header else "column1")
+    assert "# 40 rows" in Path("t.yaml").read_text()
+    nnctl.ok("train", "t.yaml", *sets("training.epochs=1"))
+    new = write("new.csv", text([row[1:] for row in rows[:3]], header and header[1:]))
+    assert len(nnctl.json("predict", "t.yaml", new)["predictions"]) == 3
+    nnctl.refuses("init", "t.csv", "--target", "p", "--out", "p.yaml", saying="no column 'p'")
+
+
+@pytest.mark.parametrize(
+    ("labels", "encoding"), [(["女", "男"], "gbk"), (["Größe", "klein"], "cp1252"), (["да", "нет"], "cp1251")]
+)
+def test_a_file_with_few_words_beyond_ascii(nnctl, labels, encoding):
+    write("t.csv", text([[n, labels[n % 2]] for n in range(60)], ["x", "kind"]).encode(encoding))
+    model = nnctl.json("train", "c.yaml", "--set", "data.path=t.csv")["model"]
+    assert nnctl.json("inspect", model)["encoding"]["classes"] == labels
 
 
 def test_skipped_rows_are_reported(nnctl):

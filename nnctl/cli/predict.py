@@ -53,7 +53,7 @@ def predict(
     prediction = evaluation.predict(model, samples)
     say(*samples.notes, *model.encoding.warnings(samples))
     if output_format is PredictFormat.json:
-        print_json({"outputs": prediction.outputs, "predictions": prediction.predictions})
+        print_json({"outputs": prediction.outputs, "predictions": prediction.predictions, "lines": samples.lines})
     elif output_format is PredictFormat.csv:
         write(to_csv(prediction_table(model.encoding, prediction)).encode(), sys.stdout)
     else:

@@ -43,14 +43,17 @@ def _not_text(place: str) -> UserError:
 
 
 def _lines(stream: BinaryIO, place: str) -> Iterator[str]:
-    # Only lines beyond ASCII tell encodings apart, and they may come late in a long file.
-    telling = b"".join(islice((line for line in stream if not line.isascii()), 2000))
+    # Only words beyond ASCII tell encodings apart. They may come late, and repeats mislead the detector.
+    beyond_ascii = b"".join(islice((line for line in stream if not line.isascii()), 2000))
+    telling = b" ".join(word for word in dict.fromkeys(re.split(rb'[\s,;"]+', beyond_ascii)) if not word.isascii())
     stream.seek(0)
     encoding: str | None = "ascii"
     if telling:
         import chardet
 
-        encoding = chardet.detect(telling, prefer_superset=True, compat_names=False)["encoding"]
+        encoding = chardet.detect(
+            telling, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False
+        )["encoding"]
     try:
         yield from io.TextIOWrapper(stream, encoding or "utf-8")
     except UnicodeError:

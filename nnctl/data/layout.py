@@ -1,29 +1,18 @@
-"""Where the table is among a file's records: titles, the header, units, rows and footnotes."""
+"""Which of a file's records are rows of its table, and not titles, units or footnotes."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from nnctl.data.cells import (
-    clean,
-    evident_mark,
-    has_two_readings,
-    is_missing_number,
-    is_numeric,
-    name_key,
-    parse_number,
-)
+from nnctl.data.cells import clean, evident_mark, has_two_readings, is_missing_number, parse_number
 from nnctl.data.delimited import JOINER, Record
+from nnctl.data.header import Cells, Head, filled
 from nnctl.data.limits import MAX_COLUMNS
 from nnctl.errors import UserError, counted, listing, quoted
 
 _RULE = re.compile(r"[-=_\s]*[-=_]{3}[-=_\s]*")
-_MOST_ROWS_ABOVE = 100
-
-
-def _filled(cells: list[str]) -> list[str]:
-    return [cell for cell in cells if cell.strip()]
+_MOST_FOOTNOTES = 30
 
 
 class Layout:
@@ -31,93 +20,49 @@ class Layout:
 
     def __init__(self, records: Iterator[Record], place: str, wanted: Sequence[str], notes: list[str]) -> None:
         self.place, self.notes = place, notes
-        head = self._read_head(records)
-        widths = Counter(len(cells) for _, cells in head)
-        self.width = max(widths, key=lambda width: (widths[width], width))
-        sample = [cells for _, cells in head[len(head) // 2 :][:40] if len(cells) == self.width]
-        self.numeric = [index for index, cells in enumerate(zip(*sample, strict=True)) if _mostly_numbers(cells)]
-        self.used = sum(bool(_filled(list(cells))) for cells in zip(*sample, strict=True))
+        read, lines, rows = self._read_head(records)
+        self.head = Head(rows)
+        self.width = self.head.width
+        top, has_header = self.head.find_top(wanted)
+        self._note("above the table", lines[:top])
+        self.header = self._names(lines[top], rows[top]) if has_header else None
+        self._header_text = JOINER.join(rows[top]) if has_header else None
+        start = top + has_header
+        while has_header and start < len(rows) and self.head.is_units(rows[start]):
+            self._note("as a row of units", [lines[start]])
+            start += 1
+        self._sample = [cells for cells in rows[start:] if len(cells) == self.width]
+        first_line = lines[start] if start < len(lines) else lines[-1] + 1
+        self._records = chain((record for record in read if record[0] >= first_line), records)
 
-        top, has_header = self._find_top([cells for _, cells in head[:_MOST_ROWS_ABOVE]], wanted)
-        self._note("above the table", [line for line, _ in head[:top]])
-        self.header = self._names(*head[top]) if has_header else None
-        self._header_text = JOINER.join(head[top][1]) if has_header else None
-        body = head[top + has_header :]
-        while has_header and body and self._is_units(body[0][1]):
-            self._note("as a row of units", [body.pop(0)[0]])
-        self._sample = [cells for _, cells in body if len(cells) == self.width]
-        self._records = chain(((line, JOINER.join(cells)) for line, cells in body), records)
-
-    def _read_head(self, records: Iterator[Record]) -> list[tuple[int, list[str]]]:
-        head = []
+    def _read_head(self, records: Iterator[Record]) -> tuple[list[Record], list[int], list[Cells]]:
+        """The records read, then the lines and the cells of those that are not blank."""
+        read, lines, rows = [], [], []
         cell_count = 0
         for line, row in records:
             cells = row.split(JOINER, MAX_COLUMNS)
             if len(cells) > MAX_COLUMNS:
                 cause = f"{row.count(JOINER) + 1:,} columns are more than the limit of {MAX_COLUMNS:,}"
                 raise UserError(cause, "Save such wide data as a .npy array.", f"{self.place}, line {line}")
+            read.append((line, row))
             if row.strip() and not _RULE.fullmatch(row):
-                head.append((line, cells))
+                lines.append(line)
+                rows.append(cells)
                 cell_count += len(cells)
-            if cell_count > 20_000 and len(head) > 2 * _MOST_ROWS_ABOVE:
+            if cell_count > 20_000 and len(rows) > 200:
                 break
-        if not head:
+        if not rows:
             raise UserError("the file is empty: it has no rows", "Save the table into it.", self.place)
-        return head
+        return read, lines, rows
 
-    def _find_top(self, rows: list[list[str]], wanted: Sequence[str]) -> tuple[int, bool]:
-        """The index of the table's first row, and whether that row is a header."""
-        first_data = next((index for index, cells in enumerate(rows) if self._is_data(cells)), None)
-        keys = {name_key(name) for name in wanted}
-        if all(parse_number(key) is not None for key in keys) and first_data is not None:
-            # A column called 2020 could be matched by a value further down.
-            rows = rows[: first_data + 1]
-
-        def as_header(index: int) -> tuple[int, int]:
-            cells = _filled(rows[index])
-            if len(cells) > self.width + 1 and cells[0].startswith("#"):
-                return 0, 0
-            names = set(map(name_key, cells)) if keys and index <= (first_data or 0) + 10 else set()
-            return len(keys & names), min(len(set(cells)), self.used)
-
-        best = max(range(len(rows)), key=as_header)
-        if as_header(best)[0]:
-            return best, True
-        if first_data is None:
-            return best, not (keys and all(re.fullmatch(r"column\d+", key) for key in keys))
-        above = max(range(first_data), key=as_header, default=None)
-        if above is not None and 2 * len(_filled(rows[above])) > self.used and as_header(above)[1]:
-            is_comment = rows[above][0].startswith("#") and len(rows[above]) < self.width
-            return (first_data, False) if is_comment else (above, True)
-        return next(index for index, cells in enumerate(rows) if self._is_row(cells)), False
-
-    def _is_row(self, cells: list[str]) -> bool:
-        """Whether it is data, perhaps with gaps, rather than a title."""
-        return self._is_data(cells) or (len(cells) == self.width and self._count_kinds(cells)[0] > 0)
-
-    def _count_kinds(self, cells: list[str]) -> tuple[int, int]:
-        """How many numbers, and how many words, stand in the numeric columns."""
-        present = [cells[i] for i in self.numeric[:50] if i < len(cells) and not is_missing_number(cells[i])]
-        numbers = sum(map(is_numeric, present))
-        return numbers, len(present) - numbers
-
-    def _is_data(self, cells: list[str]) -> bool:
-        numbers, words = self._count_kinds(cells)
-        return numbers > words and 2 * len(_filled(cells)) > self.used
-
-    def _is_units(self, cells: list[str]) -> bool:
-        numbers, words = self._count_kinds(cells)
-        # A word that starts with a digit is more likely a typo, which must be reported.
-        return words > 2 * numbers and not any(re.match(r"\s*-?\d[\d.,]", cell) for cell in cells)
-
-    def _names(self, line: int, cells: list[str]) -> list[str]:
+    def _names(self, line: int, cells: Cells) -> list[str]:
         names = [clean(cell) for cell in cells]
         if names[0] == "#" and len(names) == self.width + 1:
             names.pop(0)
         names[0] = names[0].removeprefix("# ")
-        if len(names) == self.width - 1 and self.used == self.width:
+        if len(names) == self.width - 1 and self.head.used == self.width:
             names.insert(0, "")  # R writes no name for its row names.
-        if any(names[self.width :]) or len(names) < self.used:
+        if any(names[self.width :]) or len(names) < self.head.used:
             cause = f"the header has {counted(len(names), 'name')} and the rows have {self.width} cells"
             hint = "Give each column one name, and put a name that holds the separator in quotes."
             raise UserError(cause, hint, f"{self.place}, line {line}")
@@ -140,46 +85,72 @@ class Layout:
     def rows(self) -> Iterator[Record]:
         """The rows of data, each with exactly `width` cells."""
         remarks: list[int] = []
+        gaps: list[int] = []
+        # Blank and odd rows wait here: they are footnotes only if no ordinary row follows.
+        waiting: list[Record] = []
         for line, row in self._records:
             content = row.strip()
-            if not content or row == self._header_text or (content[-1] in "-=_" and _RULE.fullmatch(content)):
+            if row == self._header_text or (content[-1:] in "-=_" and _RULE.fullmatch(content)):
                 continue
-            if row.count(JOINER) != self.width - 1 or JOINER not in content:
-                cells = row.split(JOINER)
-                if self._is_remark(cells, content):
-                    remarks.append(line)
-                    continue
-                row = JOINER.join(self._fitted(line, cells))
+            if row.count(JOINER) != self.width - 1 or not content or (JOINER not in content and self.width > 1):
+                waiting.append((line, row))
+                continue
+            if waiting:
+                yield from self._odd_rows(waiting, remarks, gaps)
+                waiting = []
             yield line, row
-        self._note("as remarks", remarks)
+        footnotes: list[int] = []
+        while waiting and len(footnotes) < _MOST_FOOTNOTES and self._is_footnote(waiting[-1][1].split(JOINER)):
+            line, row = waiting.pop()
+            footnotes[:0] = [line] * bool(row.strip())
+        yield from self._odd_rows(waiting, remarks, gaps)
+        self._note("as empty", gaps)
+        self._note("as remarks", remarks + footnotes)
 
-    def _is_remark(self, cells: list[str], content: str) -> bool:
-        if content.startswith("#") and not is_missing_number(cells[0]):
+    def _odd_rows(self, records: list[Record], remarks: list[int], gaps: list[int]) -> Iterator[Record]:
+        for line, row in records:
+            cells = row.split(JOINER)
+            if not row.strip():
+                gaps += [line] * (len(cells) == self.width)
+            elif self._is_remark(cells):
+                remarks.append(line)
+            else:
+                yield line, JOINER.join(self._fitted(line, cells))
+
+    def _is_remark(self, cells: Cells) -> bool:
+        first = cells[0].strip()
+        if first.startswith("#") and not is_missing_number(first):
             return True
-        is_prose = len(cells) == 1 or ":" in content or content.count(" ") > 1
-        return self.used > 1 and JOINER not in content and is_prose and not content[0].isdigit()
+        return len(cells) == 1 and self.head.used > 1 and not first[0].isdigit()
 
-    def _fitted(self, line: int, cells: list[str]) -> list[str]:
+    def _is_footnote(self, cells: Cells) -> bool:
+        if not filled(cells):
+            return True
+        column, text = next((index, cell.strip()) for index, cell in enumerate(cells) if cell.strip())
+        if parse_number(text) is not None or is_missing_number(text) or self.head.recurs(cells, column):
+            return False
+        is_prose = ":" in text or " " in text
+        if len(filled(cells)) > 1:
+            return len(cells) < self.width and is_prose
+        is_first = not any(filled(row[:column]) for row in self._sample[:50])
+        return is_first and (
+            len(cells) == 1 or self.head.used > 2 or (is_prose and column in self.head.numeric) or ":" in text
+        )
+
+    def _fitted(self, line: int, cells: Cells) -> Cells:
         """Separators at the end of a line may come and go; cells may not."""
-        needed = max((i + 1 for i, name in enumerate(self.header or ()) if name), default=self.used)
-        if _filled(cells[self.width :]) or len(cells) < needed:
+        needed = max((i + 1 for i, name in enumerate(self.header or ()) if name), default=self.head.used)
+        if filled(cells[self.width :]) or len(cells) < needed:
             cause = f"this row has {counted(len(cells), 'cell')} and the others have {self.width}"
             hint = "Put text that holds the separator in quotes, and write a missing value as NA."
             raise UserError(f"{cause}: {quoted(' | '.join(cells))}", hint, f"{self.place}, line {line}")
         return (cells + [""] * self.width)[: self.width]
 
 
-def _mostly_numbers(cells: Sequence[str]) -> bool:
-    present = [cell for cell in cells if not is_missing_number(cell)]
-    return bool(present) and 2 * sum(map(is_numeric, present)) >= len(present)
-
-
 def _likely_mark(cells: Sequence[str], separator: str) -> str | None:
-    """For a column of whole numbers and values like 1,234, with no evidence anywhere in the file."""
-    doubtful = [cell for cell in cells if has_two_readings(cell)]
-    if separator == "," or not doubtful:
+    """With no evidence anywhere in the file, 1,234 is read only as the separator's own locale would write it."""
+    marks = {"," if "," in cell else "." for cell in cells if has_two_readings(cell)}
+    if separator == "," or not marks:
         return "."
-    mark = "," if "," in doubtful[0] else "."
-    if all(has_two_readings(cell) or is_missing_number(cell) for cell in cells):
-        return mark
-    return "." if mark == "." and separator != ";" else None
+    usual = "," if separator == ";" else "."
+    return usual if marks == {usual} else None

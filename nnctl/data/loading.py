@@ -57,5 +57,7 @@ def _with_classes(samples: Samples, config: Config) -> Samples:
     if not 2 <= len(targets.names) <= MAX_CATEGORIES:
         cause = f"the target has {len(targets.names):,} classes: {listing(targets.names, 3)}"
         hint = f"A classifier needs from 2 to {MAX_CATEGORIES:,}. For a number, end with a linear layer."
+        if output.name == "softmax" and (units := stated_units(config, -1)) and len(targets.names) == 1:
+            hint = f"Classes count from 0, so use 0 to {units - 1}; or write one-hot rows."
         raise UserError(cause.replace(" 1 classes", " one class"), hint, key=target_key)
     return replace(samples, fields=replace(samples.fields, labelled=True), targets=targets)

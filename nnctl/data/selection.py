@@ -91,7 +91,7 @@ def select(table: Table, fields: Fields, *, with_targets: bool) -> Samples:
     def numbers(names: list[str]) -> Array:
         matrix = np.empty((len(table.lines), len(names)))
         for index, name in enumerate(names):
-            otherwise = "If the column holds categories, train with it in data.categorical."
+            otherwise = "If the column holds categories, list it in a config's data.categorical."
             matrix[:, index] = table.numbers(named_column(table, name), fields.units.get(name, ""), otherwise)
         return matrix
 
@@ -104,7 +104,9 @@ def select(table: Table, fields: Fields, *, with_targets: bool) -> Samples:
         if not known.any():
             raise UserError(f"no row has a value for {listing(fields.targets)}", "Fill them in.", table.place)
         if not known.all():
-            table.notes.append(f"{table.place}: dropped {counted(int((~known).sum()), 'row')} with no target.")
+            rows, column = np.flatnonzero(~known), named_column(table, fields.targets[0])
+            example = f"line {table.lines[rows[0]]}: {column.text_at(rows[0]) or 'empty, NA or ?'}"
+            table.notes.append(f"{table.place}: dropped {counted(len(rows), 'row')} with no target ({example}).")
             table = table.take(np.flatnonzero(known))
             targets = read_targets()
     categories = [named_column(table, name).labels for name in fields.categorical]

@@ -11,8 +11,11 @@ from nnctl.data.table import Table
 MOST_WHOLE_CLASSES = 20
 _MOST_CATEGORIES = 200
 _ID_NAME = re.compile(
-    r"(^|[\W_])(id|no|nr|number|index|key|uuid|row)\W*$|^id[\W_]|(?-i:[a-z]I[dD]$)|编号|序号|学号|^#$", re.I
+    r"(^|[\W_])(id|uuid|(sample|row|record|serial|case)[\W_]*(no|nr|number))\W*$|^id[\W_]|(?-i:[a-z]I[dD]$)|[编序学]号",
+    re.I,
 )
+# These may also end the name of a measurement, as in Mach number.
+_COUNTER_NAME = re.compile(r"(^|[\W_])(no|nr|number|index|key|row)\W*$|^#$", re.I)
 _CODE_NAME = re.compile(r"(^|[\W_])(zip|zipcode|postcode|code)\W*$|邮编", re.I)
 _DATE = re.compile(
     r"\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}.*|\d{1,2}[ -][A-Za-z]{3,9}[ -]\d{2,4}|[A-Za-z]{3,9} \d{1,2}, \d{4}"
@@ -74,7 +77,9 @@ def _why_id(column: Column, table: Table) -> str | None:
     if filled >= 10 and np.all(np.diff(column.numbers) == 1) and column.numbers[0] in (0, 1):
         return "it only numbers the rows"
     is_first = column is table.columns[0] and not table.has_header
-    if is_first and filled >= 20 and distinct > 0.9 * filled and np.nanmin(column.numbers) >= 1000:
+    is_counter = _COUNTER_NAME.search(column.name)
+    is_serial = np.nanmin(column.numbers) >= 1000 or (is_counter and np.all(np.diff(column.numbers) > 0))
+    if (is_first or is_counter) and filled >= 10 and distinct > 0.9 * filled and is_serial:
         return "an id"
     if (_CODE_NAME.search(column.name) or _ID_NAME.search(column.name)) and distinct > _MOST_CATEGORIES:
         return f"too many codes: {distinct:,}"
@@ -83,10 +88,10 @@ def _why_id(column: Column, table: Table) -> str | None:
 
 def why_categorical(column: Column) -> str | None:
     """For a column that would otherwise be read as numbers."""
-    if not column.is_numeric or column.unit:
+    if not column.is_numeric:
         return None
-    if column.words:
-        recurring = min(column.words.values()) >= 3 and len(column.labels.names) <= MOST_WHOLE_CLASSES
-        return "a few numbers mixed with words" if recurring else None
+    if len(column.as_numbers(column.unit)[1]):
+        is_few = len(column.labels.names) <= min(MOST_WHOLE_CLASSES, column.filled_count / 3)
+        return "a few values, and not all of them numbers" if is_few else None
     is_code = _CODE_NAME.search(column.name) or re.search(r"[\W_]id$", column.name, re.I)
     return "codes, not amounts" if is_code and is_whole(column) and distinct_count(column) > 2 else None

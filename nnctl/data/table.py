@@ -140,6 +140,9 @@ def _named(table: Table) -> Table:
         if table.has_header and column.name in _ROW_NAMES and len(columns) > 1:
             if not column.filled_count:
                 continue
+            if 2 * column.filled_count < len(table.lines):
+                table.notes.append(f"{table.place}: left out column {position}, which has no name and few values.")
+                continue
             if column.name or (not kept and _could_name_rows(column)):
                 table.notes.append(f"{table.place}: left out column {position}, which only names the rows.")
                 continue

@@ -58,6 +58,8 @@ def _is_one_row(config: Config, count: int, targets: Array | None) -> bool:
     weights, units = typed_weights(config, 0), stated_units(config, 0)
     if weights is not None and units:
         return weights.size > units
+    if weights is not None and weights.size != count:
+        return False
     if count == 1 or (targets is not None and len(targets) != count):
         return True
     if targets is not None and (targets.ndim == 2 or stated_units(config, -1) not in (None, count)):

@@ -20,7 +20,7 @@ _VALUE_NAME = re.compile(r"(net_|delta_|grad_|d)?(w|b|theta|[xhy])[0-9_]*\+?(\[\
 class Answer:
     name: str
     text: str
-    value: float | None  # None where a class sheet's cell was left blank
+    value: float | None  # None where a file left it blank
     unit: float  # one in the last typed place
 
 
@@ -32,8 +32,10 @@ class Script:
     answers: list[Answer]
 
 
-def parse_answer(name: str, text: str, values: StepValues, place: str) -> Answer:
+def parse_answer(name: str, text: str, values: StepValues, place: str, *, from_file: bool = True) -> Answer:
     values.require(name, place)
+    if text.strip() in MISSING and from_file:
+        return Answer(values.canonical(name), "", None, 0)
     plain = fold(text).replace("−", "-")
     value = parse_number(plain, "," if "," in plain and "." not in plain else ".")
     if value is None:
@@ -41,8 +43,8 @@ def parse_answer(name: str, text: str, values: StepValues, place: str) -> Answer
         raise UserError(cause, "Write a decimal number, such as 0.395 or -1.2e-3.", place)
     digits, _, exponent = plain.partition("e")
     decimals = re.search(r"[.,]([0-9]+)", digits)
-    # A bare 1 is not an answer for 0.87: a whole number stands for 1.00.
-    places = len(decimals[1]) if decimals else 0 if exponent else 2
+    # A bare 1 is not an answer for 0.87: a whole number stands for 1.00. A bare 0 means zero.
+    places = len(decimals[1]) if decimals else 0 if exponent else 2 if value else 9
     return Answer(values.canonical(name), clean(text), value, 10.0 ** min(int(exponent or 0) - places, 300))
 
 
@@ -52,7 +54,7 @@ def from_arguments(arguments: Sequence[str], values: StepValues) -> Script:
         name, equals, text = argument.partition("=")
         if not equals:
             raise UserError(f"{quoted(argument)} is not NAME=VALUE", "Write it like w5+=0.86875, with no spaces.")
-        answers.append(parse_answer(name, text, values, argument))
+        answers.append(parse_answer(name, text, values, argument, from_file=False))
     return Script("", answers)
 
 
@@ -106,9 +108,5 @@ def _row_answers(header: list[str], cells: list[str], values: StepValues, place:
     if "".join(cells[len(header) :]).strip():
         raise UserError("this row has more cells than the header", "Put text with a comma in quotes.", place)
     return [
-        Answer(values.canonical(name), "", None, 0)
-        if text.strip() in MISSING
-        else parse_answer(name, text, values, place)
-        for name, text in zip(header, cells, strict=False)
-        if name in values
+        parse_answer(name, text, values, place) for name, text in zip(header, cells, strict=False) if name in values
     ]

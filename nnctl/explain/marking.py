@@ -15,6 +15,9 @@ from nnctl.explain.trace import Trace
 from nnctl.explain.values import StepValues
 from nnctl.explain.working import is_small, write_out
 
+# How far a mistake's answer may drift through rounding on the way, in units of its last place.
+_ROUNDING_UNITS = 1.5
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -22,6 +25,7 @@ class Mark:
     expected: float
     verdict: Literal["right", "rounded", "opposite_sign", "wrong", "blank"]
     rounding: str = ""
+    meant: str = ""  # the name of another value that a wrong answer equals
 
     @property
     def correct(self) -> bool:
@@ -71,9 +75,9 @@ class Marker:
         in_order = sorted(script.answers, key=lambda answer: position.get(answer.name, len(position)))
         marks, sign = self._mark_all(in_order, 1), 1
         if any(mark.verdict == "wrong" and _is_delta(mark.answer) for mark in marks):
-            # The other convention counts only if it is used for every delta.
+            # The other convention counts only if no delta is in this one.
             flipped = self._mark_all(in_order, -1)
-            if not any(mark.verdict == "wrong" and _is_delta(mark.answer) for mark in flipped):
+            if _right_deltas(flipped) and not _right_deltas(marks):
                 marks, sign = flipped, -1
         wrong = [mark for mark in marks if mark.verdict == "wrong"]
         diagnoses = self._diagnose(marks, wrong[0].answer.name, sign) if wrong else []
@@ -99,42 +103,49 @@ class Marker:
         if self._agrees(answer, mark.expected):
             return replace(mark, verdict="right")
         if answer.name in self.lines and (answer.value or 0) * mark.expected > 0:
-            for description, results in self._roundings(written):
+            for description, results in self._roundings(written, answer.unit):
                 if self._agrees(answer, results[answer.name]):
                     return replace(mark, verdict="rounded", rounding=description)
-        return replace(mark, verdict="wrong")
+        new = f"{answer.name}+"
+        return replace(
+            mark, verdict="wrong", meant=new * (new in self.values and self._agrees(answer, self.values[new]))
+        )
 
-    def _roundings(self, written: dict[str, float]) -> Iterator[tuple[str, dict[str, float]]]:
+    def _roundings(self, written: dict[str, float], unit: float) -> Iterator[tuple[str, dict[str, float]]]:
         def carried(habit: Habit | None, own: dict[str, float]) -> dict[str, float]:
             key = habit, tuple(own.items())
             if key not in self._carried:
                 self._carried[key] = carry(list(self.lines.values()), habit, own)
             return self._carried[key]
 
-        yield from ((f"values rounded to {habit.description}", carried(habit, {})) for habit in habits())
+        possible = [habit for habit in habits() if habit.could_write(unit)]
+        yield from ((f"values rounded to {habit.description}", carried(habit, {})) for habit in possible)
         if written:
             yield "your own rounded answers", carried(None, written)
-            yield from (("your own rounded answers", carried(h, written)) for h in habits() if not h.more_backward)
+            yield from (("your own rounded answers", carried(h, written)) for h in possible if not h.more_backward)
 
     def _diagnose(self, marks: list[Mark], first_wrong: str, delta_sign: int) -> list[Diagnosis]:
-        def fits(mark: Mark, replayed: StepValues, sign: int) -> bool:
-            value = replayed[mark.answer.name]
-            untouched = mark.correct and abs(value - mark.expected) <= self.precision * abs(value)
-            return mark.verdict == "blank" or untouched or self._agrees(_signed(mark.answer, sign), value, 1)
-
+        signs = [delta_sign] if _right_deltas(marks) else [1, -1]
         found: dict[str, Diagnosis] = {}
         for mistake, replayed in self._mistakes:
-            # Within one unit of the last place, to allow for rounding on the way; but a mistake
-            # must be nearer to each wrong answer than the right value is.
-            if mistake.id not in found and any(all(fits(m, replayed, s) for m in marks) for s in {delta_sign, -1}):
+            if mistake.id not in found and any(self._explains(marks, replayed, sign) for sign in signs):
                 redo = self._first_spoiled(first_wrong, replayed)
-                if all(self._is_nearer(mark, replayed) for mark in marks if mark.verdict == "wrong"):
-                    found[mistake.id] = Diagnosis(mistake.id, self._describe(mistake, redo), redo)
+                found[mistake.id] = Diagnosis(mistake.id, self._describe(mistake, redo), redo)
         return list(found.values())
 
-    def _is_nearer(self, mark: Mark, replayed: StepValues) -> bool:
-        value = replayed[mark.answer.name]
-        return abs(value - mark.expected) > mark.answer.unit or self._agrees(mark.answer, value)
+    def _explains(self, marks: list[Mark], replayed: StepValues, delta_sign: int) -> bool:
+        """Whether the replay gives every answer, allowing for rounding, and some wrong one clearly."""
+        clearly = False
+        for mark in marks:
+            answer, value = _signed(mark.answer, delta_sign), replayed[mark.answer.name]
+            shift = abs(value - mark.expected)
+            if mark.verdict == "blank" or (mark.correct and shift <= self.precision * abs(value)):
+                continue
+            if not self._agrees(answer, value, _ROUNDING_UNITS):
+                return False
+            if not mark.correct and shift > self.precision * abs(value):
+                clearly = clearly or self._agrees(answer, value) or shift > 2 * _ROUNDING_UNITS * answer.unit
+        return clearly
 
     def _first_spoiled(self, name: str, replayed: StepValues) -> Equation | None:
         needed = {name}
@@ -156,6 +167,10 @@ class Marker:
 
 def _is_delta(answer: Answer) -> bool:
     return answer.name.startswith("delta_")
+
+
+def _right_deltas(marks: list[Mark]) -> bool:
+    return any(mark.correct and mark.answer.value and _is_delta(mark.answer) for mark in marks)
 
 
 def _signed(answer: Answer, delta_sign: int) -> Answer:

@@ -13,6 +13,11 @@ class Habit(NamedTuple):
     significant: bool
     more_backward: int  # extra digits kept from the deltas on
     every_operation: bool
+    keeps_small_values: bool = True  # two digits of them, however few the decimal places
+
+    def could_write(self, unit: float) -> bool:
+        """Whoever rounds small values away does not then write more places than they kept."""
+        return self.keeps_small_values or unit > 0.5 * 10.0 ** -(self.digits + min(self.more_backward, 1))
 
     def rounder(self, backward: bool) -> Callable[[float], float]:
         digits = self.digits + self.more_backward * backward
@@ -21,8 +26,8 @@ class Habit(NamedTuple):
             if value == 0 or not math.isfinite(value):
                 return value
             leading = math.floor(math.log10(abs(value))) + 1
-            # Nobody rounds a small value away to nothing: two digits of it always stay.
-            places = digits - leading if self.significant else max(digits, 2 - leading)
+            places = digits - leading if self.significant else digits
+            places = max(places, 2 - leading) if self.keeps_small_values else places
             return round(value * (1 + 1e-13), places)
 
         return rounded
@@ -33,6 +38,7 @@ def habits() -> Iterator[Habit]:
     for more, every_operation in ((0, False), (0, True), (1, False), (1, True), (12, False)):
         for digits in (4, 3, 2, 5, 6, 7, 8, 9):
             yield Habit(f"{digits} decimal places", digits, False, more, every_operation)
+            yield Habit(f"{digits} decimal places", digits, False, more, every_operation, keeps_small_values=False)
         for digits in (4, 3, 5, 6):
             yield Habit(f"{digits} significant digits", digits, True, more, every_operation)
 

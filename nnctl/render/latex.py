@@ -32,7 +32,7 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
   \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
 \else
   \usepackage{fontspec}
-  \newcommand{\tryfont}[1]{\IfFontExistsTF{#1}{\renewcommand{\glyph}[2]{{\fontspec{#1}####1}}}{}}
+  \newcommand{\tryfont}[1]{\IfFontExistsTF{#1}{\renewcommand{\glyph}[2]{{\fontspec{#1}##1}}}{}}
   \tryfont{Microsoft YaHei}\tryfont{PingFang SC}\tryfont{Noto Sans CJK SC}
 \fi
 \setlength{\parindent}{0pt}

@@ -21,6 +21,10 @@ def marking_blocks(marking: Marking) -> Iterator[Block]:
             yield Text(
                 f"{mark.answer.name} = {mark.answer.text} is accepted: it results from carrying {mark.rounding}."
             )
+        elif mark.meant:
+            yield Text(
+                f"{mark.answer.name} is the value before the step. {mark.answer.text} is right for {mark.meant}."
+            )
     if opposite := _names([mark for mark in marking.marks if mark.verdict == "opposite_sign"]):
         yield Text(
             f"{opposite}: accepted, in the opposite sign convention. Some books define δ as ∂L/∂net and others "

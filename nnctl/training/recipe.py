@@ -6,9 +6,10 @@ from nnctl.data.columns import Column
 from nnctl.data.selection import choose_fields, select
 from nnctl.data.survey import MOST_WHOLE_CLASSES, distinct_count, is_whole, survey_inputs, why_categorical
 from nnctl.data.table import Table
-from nnctl.errors import UserError, listing, quoted
+from nnctl.errors import UserError, counted, listing, quoted
 
 _COMMENT_COLUMN = 30
+_FEWEST_ROWS = 10
 
 
 def choose_task(target: Column) -> tuple[str, str]:
@@ -28,16 +29,18 @@ def write_recipe(table: Table, path: str, target: Column, task: str | None) -> s
     if not classes and not target.is_numeric:
         cause = f"{quoted(target.name)} holds text such as {listing(map(quoted, target.labels.names[:2]))}"
         raise UserError(cause, "A regression needs numbers; use --task classification.", table.place)
+    if target.filled_count < _FEWEST_ROWS or distinct_count(target) < 2:
+        too_few = f"{counted(target.filled_count, 'row')} with a target is too few to learn from"
+        cause = too_few if target.filled_count < _FEWEST_ROWS else "the target never varies"
+        raise UserError(cause, f"Give at least {_FEWEST_ROWS} rows, with different targets.", table.place)
     survey = survey_inputs(table, target)
-    if classes and target.is_numeric and (why_categorical(target) or not (target.words or is_whole(target))):
+    has_odd_classes = why_categorical(target) or "none" in target.texts or not (target.words or is_whole(target))
+    if classes and target.is_numeric and has_odd_classes:
         survey.categorical[target.name] = "the classes"
 
     # Reading the rows as training will finds any bad cell now.
     data = Data(path=path, target=[target.name], ignore=[*survey.left_out], categorical=[*survey.categorical])
     rows = len(select(table, choose_fields(table, data), with_targets=True))
-    if rows < 10 or distinct_count(target) < 2:
-        cause = f"{rows} rows are too few to learn from" if rows < 10 else "the target never varies"
-        raise UserError(cause, "Give at least 10 rows, with different targets.", table.place)
 
     batch_size = 32 if rows < 5_000 else 128 if rows < 100_000 else 512
     epochs = 400 if rows < 100 else 150 if rows < 5_000 else 60 if rows < 100_000 else 20
