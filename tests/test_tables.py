@@ -236,6 +236,19 @@ def test_a_long_file_whose_first_accent_comes_late(nnctl):
     assert nnctl.json("inspect", model)["encoding"]["classes"] == ["a", "b", "é"]
 
 
+def test_a_wide_table_with_a_decimal_mark_for_each_column(nnctl):
+    rows = [[f"{n},5", *[f"{n}.25"] * 1999, "ab"[n % 2]] for n in range(100)]
+    write("t.csv", text(rows, [*range(2000), "kind"], ";"))
+    model = nnctl.json("train", "c.yaml", "--set", "data.path=t.csv")["model"]
+    assert nnctl.json("inspect", model)["encoding"]["numbers"]["fill"] == [50] + [49.75] * 1999
+
+
+def test_a_long_column_of_ids_is_left_out_or_refused_by_name(nnctl):
+    write("t.csv", text([[f"u{n}", n % 7, "ab"[n % 2]] for n in range(60_000)], ["who", "x", "kind"]))
+    assert "an id or free text" in nnctl.ok("init", "t.csv", "--target", "kind").out
+    nnctl.refuses("train", "c.yaml", "--set", "data.path=t.csv", saying=["'who'", "limit of 1,000"])
+
+
 def test_predict_matches_columns_by_name_and_needs_no_target(nnctl):
     nnctl.ok("train", "c.yaml")
     reordered = text([[row[2], "=1+1", row[1], row[0]] for row in ROWS], ["Région", "note", "mass[kg]", "长度"])

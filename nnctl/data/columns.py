@@ -6,11 +6,16 @@ from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 
 from nnctl.data import cells
 from nnctl.engine.arrays import Array
+
+# A column with more distinct words than this is an id or free text, and the rest of them are not kept.
+MOST_TEXTS = 20_000
+_OTHER_TEXT = "…"
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Column:
     texts: list[str] = field(default_factory=list)
     mark: str | None = "."
     spellings: dict[float, str] = field(default_factory=dict)  # 7 → 007
+    is_abridged: bool = False
 
     def take(self, rows: Array) -> "Column":
         return replace(self, numbers=self.numbers[rows], codes=None if self.codes is None else self.codes[rows])
@@ -119,12 +125,19 @@ class ColumnBuilder:
         self._numbers, self._codes = array("d"), array("i")
         self._texts: dict[str, int] = {}
         self._spellings: dict[float, str] = {}
+        self._is_abridged = False
 
     def add_texts(self, texts: Sequence[str]) -> None:
         self.add(np.empty(len(texts)), np.arange(len(texts)), texts)
 
     def add(self, numbers: Array, rows: Array, texts: Sequence[str]) -> None:
         """A block whose numbers are known, except in `rows`, which hold `texts`."""
+        if len(self._texts) > MOST_TEXTS and not self._is_abridged:
+            sample = islice(self._texts, 100)
+            self._is_abridged = not any(cells.is_numeric(text) for text in sample)
+        if self._is_abridged:
+            # A block's last texts may be the label of a row of totals.
+            texts = [_OTHER_TEXT] * (len(texts) - 10) + list(texts[-10:])
         if len(rows):
             position = {text: index for index, text in enumerate(dict.fromkeys(texts))}
             values, codes = zip(*map(self._read, position), strict=True)
@@ -155,7 +168,9 @@ class ColumnBuilder:
         if self._texts:
             self._pad_codes()
             codes = np.frombuffer(self._codes, np.intc)
-        return Column(name, np.frombuffer(self._numbers), codes, list(self._texts), self.mark, self._spellings)
+        return Column(
+            name, np.frombuffer(self._numbers), codes, list(self._texts), self.mark, self._spellings, self._is_abridged
+        )
 
 
 def column_of(name: str, values: Array) -> Column:

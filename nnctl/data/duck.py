@@ -4,7 +4,7 @@ It is only ever given a private temporary file, since it takes a name like a[1].
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,39 +17,38 @@ from nnctl.data.cells import LARGEST
 from nnctl.data.columns import Column, ColumnBuilder
 from nnctl.data.delimited import JOINER
 from nnctl.data.limits import check_size
+from nnctl.engine.arrays import Array
 from nnctl.errors import UserError
 
 _NUMERIC_TYPES = ("INT", "INTEGER", "FLOAT", "DOUBLE", "DECIMAL")
 
 
 @contextmanager
-def connect() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
+def _connect() -> Iterator[tuple[duckdb.DuckDBPyConnection, Path]]:
     settings: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     with TemporaryDirectory() as folder, duckdb.connect(config=settings | {"temp_directory": folder}) as database:
         database.execute("SET enable_progress_bar = false")
         yield database, Path(folder, "data")
 
 
-def add_block(
-    database: duckdb.DuckDBPyConnection, scratch: Path, rows: list[str], builders: list[ColumnBuilder]
-) -> None:
-    """Whatever is not plainly a number goes to the builders as text, for the usual rules."""
-    # The leading joiner keeps a row of one empty cell from being an empty line.
-    scratch.write_bytes((JOINER + f"\n{JOINER}".join(rows)).encode())
-    table = database.read_csv(
-        str(scratch),
-        columns={f"c{index}": "VARCHAR" for index in range(len(builders) + 1)},
-        sep=JOINER,
-        quotechar="",
-        escapechar="",
-        header=False,
-        auto_detect=False,
-    )
-    cast = ", ".join(f"{_plain_number(f'c{i}', each.mark)} AS n{i}" for i, each in enumerate(builders, 1))
-    pairs = ", ".join(_number_or_text(f"n{i}", f"c{i}", i) for i in range(1, len(builders) + 1))
-    found = table.select(f"*, {cast}").select(pairs).fetchnumpy()
-    for index, builder in enumerate(builders, 1):
-        _add(builder, found[f"number{index}"], found[f"text{index}"])
+def add_blocks(blocks: Iterable[list[str]], builders: list[ColumnBuilder]) -> None:
+    """Whatever is not plainly a number goes to the builders as text, for the usual rules.
+
+    The cells go to DuckDB as one long column, since planning a query is slow on a wide table.
+    """
+    options: dict[str, Any] = {"sep": JOINER, "quotechar": "", "escapechar": "", "header": False, "auto_detect": False}
+    joiner = JOINER.encode()
+    with _connect() as (database, scratch):
+        for rows in blocks:
+            # An empty first field keeps an empty cell from being an empty line.
+            scratch.write_bytes(joiner + JOINER.join(rows).encode().replace(joiner, b"\n" + joiner) + b"\n")
+            cells = database.read_csv(str(scratch), columns={"nothing": "VARCHAR", "cell": "VARCHAR"}, **options)
+            for mark in {builder.mark for builder in builders}:
+                numbers, texts = _fetch(cells.select(f"cell, {_plain_number('cell', mark)} AS n"), "n", "cell")
+                numbers, texts = (each.reshape(len(rows), -1).T for each in (numbers, texts))
+                for index, builder in enumerate(builders):
+                    if builder.mark == mark:
+                        _add(builder, numbers[index], texts[index])
 
 
 def _plain_number(cell: str, mark: str | None) -> str:
@@ -61,18 +60,21 @@ def _plain_number(cell: str, mark: str | None) -> str:
     return f"CASE WHEN NOT (contains({digits}, '_') OR {padded}) THEN TRY_CAST({digits} AS DOUBLE) END"
 
 
-def _number_or_text(number: str, text: str, index: int) -> str:
+def _fetch(table: duckdb.DuckDBPyRelation, number: str, text: str) -> tuple[Array, Array]:
+    """Each cell's number, or else NaN and its text."""
     usable = f"abs({number}) < {LARGEST}"
-    return f"IF({usable}, {number}, NULL) AS number{index}, IF({usable}, NULL, {text}) AS text{index}"
+    columns = f"IF({usable}, {number}, 'NaN'::DOUBLE) AS number, IF({usable}, NULL, coalesce({text}, '')) AS text"
+    found = table.select(columns).fetchnumpy()
+    return np.asarray(found["number"]), np.ma.getdata(found["text"])
 
 
-def _add(builder: ColumnBuilder, numbers: Any, texts: Any) -> None:
-    rows = np.flatnonzero(~np.ma.getmaskarray(texts))
-    builder.add(np.array(np.ma.filled(numbers, np.nan)), rows, np.ma.getdata(texts)[rows].tolist())
+def _add(builder: ColumnBuilder, numbers: Array, texts: Array) -> None:
+    rows = np.flatnonzero(np.isnan(numbers))
+    builder.add(numbers.copy(), rows, texts[rows].tolist())
 
 
 def read_parquet(stream: BinaryIO, place: str) -> list[Column]:
-    with connect() as (database, scratch):
+    with _connect() as (database, scratch):
         with scratch.open("wb") as copy:
             shutil.copyfileobj(stream, copy)
         try:
@@ -87,7 +89,6 @@ def _parquet_column(table: duckdb.DuckDBPyRelation, index: int) -> Column:
     # By position, so that a column's name never becomes part of a query.
     cell, kind = f"#{index + 1}", str(table.types[index]).partition("(")[0]
     number = f"{cell}::DOUBLE" if kind.endswith(_NUMERIC_TYPES) else "NULL::DOUBLE"
-    found = table.select(_number_or_text(number, f"{cell}::VARCHAR", 0)).fetchnumpy()
     builder = ColumnBuilder()
-    _add(builder, found["number0"], found["text0"])
+    _add(builder, *_fetch(table, number, f"{cell}::VARCHAR"))
     return builder.finish(table.columns[index])

@@ -72,7 +72,7 @@ def choose_fields(table: Table, data: Data) -> Fields:
 def _check_categories(table: Table, column: Column, *, asked: bool) -> None:
     count, place = len(column.labels.names), f"{table.place}, column {quoted(column.name)}"
     if count > MAX_CATEGORIES:
-        cause = f"{count:,} categories are more than the limit of {MAX_CATEGORIES:,}"
+        cause = f"{'over ' * column.is_abridged}{count:,} categories are more than the limit of {MAX_CATEGORIES:,}"
         raise UserError(cause, "Add the column to data.ignore, or merge its rare values.", place)
     if not asked and count >= 50 and count > 0.9 * column.filled_count:
         cause = f"nearly every row has its own text ({count:,} categories), as an id or a remark does"
@@ -109,7 +109,11 @@ def select(table: Table, fields: Fields, *, with_targets: bool) -> Samples:
             table.notes.append(f"{table.place}: dropped {counted(len(rows), 'row')} with no target ({example}).")
             table = table.take(np.flatnonzero(known))
             targets = read_targets()
-    categories = [named_column(table, name).labels for name in fields.categorical]
+    columns = [named_column(table, name) for name in fields.categorical]
+    for column in columns:
+        if column.is_abridged:
+            _check_categories(table, column, asked=True)
+    categories = [column.labels for column in columns]
     spellings = {} if targets is None else named_column(table, fields.targets[0]).spellings
     inputs = numbers(fields.numeric)
     return Samples(fields, inputs, categories, targets, table.place, table.lines, table.notes, spellings)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nnctl.data.columns import Column
+from nnctl.data.columns import MOST_TEXTS, Column
 from nnctl.data.table import Table
 
 MOST_WHOLE_CLASSES = 20
@@ -55,6 +55,8 @@ def _why_useless(column: Column) -> str | None:
     if column.unit or (column.is_numeric and len(column.words) <= max(3, 0.02 * filled)):
         numbers = column.as_numbers(column.unit)[0]
         return "a constant" if np.fmin.reduce(numbers) == np.fmax.reduce(numbers) and not column.words else None
+    if column.is_abridged:
+        return f"an id or free text: over {MOST_TEXTS:,} different values"
     names = column.labels.names
     if len(names) == 1 and filled == rows:
         return "a constant"

@@ -2,10 +2,9 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO
 
 import numpy as np
@@ -111,20 +110,22 @@ def _gather(layout: Layout, separator: str) -> Table:
     builders = [ColumnBuilder(mark) for mark in layout.decimal_marks(separator)]
     lines = array("q")
     rows = layout.rows()
-    with ExitStack() as cleanup:
-        connection = None
-        while block := list(islice(rows, min(50_000, max(2_000, _BLOCK_CELLS // layout.width)))):
-            lines.extend(line for line, _ in block)
-            check_size(len(lines), layout.width, layout.place)
-            if len(lines) * layout.width < BULK_CELLS:
-                by_column = zip(*(row.split(JOINER) for _, row in block), strict=True)
-                for builder, texts in zip(builders, by_column, strict=True):
-                    builder.add_texts(texts)
-            else:
-                from nnctl.data import duck
 
-                connection = connection or cleanup.enter_context(duck.connect())
-                duck.add_block(*connection, [row for _, row in block], builders)
+    def next_block() -> list[str]:
+        block = list(islice(rows, min(25_000, max(2_000, _BLOCK_CELLS // layout.width))))
+        lines.extend(line for line, _ in block)
+        check_size(len(lines), layout.width, layout.place)
+        return [row for _, row in block]
+
+    blocks = iter(next_block, [])
+    for block in blocks:
+        if len(lines) * layout.width >= BULK_CELLS:
+            from nnctl.data.duck import add_blocks
+
+            add_blocks(chain([block], blocks), builders)
+            break
+        for builder, texts in zip(builders, zip(*(row.split(JOINER) for row in block), strict=True), strict=True):
+            builder.add_texts(texts)
     names = layout.header or [""] * layout.width
     columns = [builder.finish(name) for builder, name in zip(builders, names, strict=True)]
     return Table(layout.place, columns, np.frombuffer(lines, np.int64), bool(layout.header), layout.notes)

@@ -30,13 +30,14 @@ def diagnose(trainer: Trainer, model: Model) -> list[str]:
             f"The perceptron did not converge in {trainer.epoch:,} epochs. If no line separates the classes "
             "it never will: add a hidden layer and use backprop. Otherwise raise training.epochs."
         ]
-    if network.rule != "backprop" or trainer.epoch < _FEWEST_EPOCHS or model.progress is None:
+    if network.rule != "backprop" or model.progress is None:
         return []
 
     losses, final = model.progress.history["train.loss"], train["loss"]
     guess = _constant_guess_loss(network, trainer.feeds["train"].rows)
     poor = final > max(0.9 * guess, 0.01 * trainer.start_loss[0], 1e-12) and train.get("accuracy", 0) < 1
-    stalled = losses[len(losses) // 2 :].min() > 0.98 * losses[: len(losses) // 2].min()
+    half, is_long = len(losses) // 2, trainer.epoch >= _FEWEST_EPOCHS
+    stalled = is_long and losses[half:].min() > 0.98 * losses[:half].min()
     ratio = train.get("gradient_ratio", 1.0)
     dead = trainer.probe().dead[0] if poor else np.zeros(1)
     worst = int(dead.argmax())
@@ -45,7 +46,7 @@ def diagnose(trainer: Trainer, model: Model) -> list[str]:
             f"Dead ReLUs: {dead[worst]:.0%} of layer {worst + 1} is off for every row. "
             "Try a lower learning_rate, or leaky_relu."
         ]
-    if len(network.layers) > 2 and ratio < (1e-3 if poor else 1e-7):
+    if len(network.layers) > 2 and ratio < (1e-3 if poor and is_long else 1e-7):
         return [
             f"Vanishing gradients: the first layer's is {ratio:.1e} of the last's. "
             "Try relu in the hidden layers, or fewer layers."

@@ -21,9 +21,12 @@ from nnctl.training.run import Run, plan_run
 from nnctl.training.search.grid import Candidate, in_candidate
 from nnctl.training.trainer import Trainer
 
-# Past the processor's cache a larger stack is no faster, and an interruption would lose more.
+# Past the processor's cache a larger stack is no faster.
 WORKING_BYTES = 4_000_000
 DATA_BYTES = 256_000_000
+# An interruption loses the unfinished stacks, so they are kept short where that costs little.
+STACK_SECONDS = 1.0
+_STEP_SECONDS = 5e-5  # of Python and NumPy calls, whatever the stack's size
 
 # A run's `stopped`, `epochs` and metrics, by the names that conditions use.
 Outcome = dict[str, Any]
@@ -127,12 +130,13 @@ class Plan:
         jobs = []
         for key, group in self._groups.items():
             shape, trials = self._shapes[key], [trial for trial in group if trial.number not in done]
-            most = max(1, min(WORKING_BYTES // shape.working_bytes, DATA_BYTES // shape.data_bytes))
+            overhead, each = shape.steps * _STEP_SECONDS, shape.steps * (3e-7 + shape.products * 2e-10)
+            in_time = int(max(STACK_SECONDS, 4 * overhead) / each)
+            most = max(1, min(WORKING_BYTES // shape.working_bytes, DATA_BYTES // shape.data_bytes, in_time))
             count = min(len(trials), max(-(-len(trials) // most), -(-at_least // len(self._groups))))
             for index in range(count):
                 part = trials[index * len(trials) // count : (index + 1) * len(trials) // count]
-                seconds = shape.steps * (5e-5 + len(part) * (3e-7 + shape.products * 2e-10))
-                jobs.append(Job(shape.sources, part, seconds))
+                jobs.append(Job(shape.sources, part, overhead + len(part) * each))
         return jobs
 
 
