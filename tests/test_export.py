@@ -5,7 +5,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from conftest import DATASETS, PENGUINS, WORKED, sets, write
+from conftest import CONFIGS, DATASETS, PENGUINS, WORKED, sets, write
 from networks import random_config
 
 
@@ -40,6 +40,13 @@ def test_missing_numbers_and_categories_are_handled_inside(nnctl):
     outputs, predictions = run_exported(nnctl, PENGUINS, numbers, np.array([[row[1], row[6]] for row in rows], object))
     np.testing.assert_allclose(outputs, expected["outputs"], atol=1e-5)
     assert predictions.tolist() == expected["predictions"]
+
+
+def test_a_model_with_no_numeric_input(nnctl):
+    config = CONFIGS / "generate.yaml"
+    nnctl.ok("train", config)
+    _, pixels = run_exported(nnctl, config, np.zeros((1, 0), np.float32), np.array([["N"]], object))
+    assert pixels.tolist() == nnctl.json("predict", config, "--input", "N")["predictions"]
 
 
 def test_a_threshold_unit_keeps_its_ties(nnctl):

@@ -149,7 +149,7 @@ def test_a_cluster_gives_the_same_scores_though_a_worker_is_killed(nnctl):
         start(*dask, "scheduler", *local, "--port", "0", "--scheduler-file", "scheduler.json")
         with Client(scheduler_file="scheduler.json", timeout=60) as client:
             address, single = client.scheduler.address, os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-            victim, _ = (
+            processes = [
                 start(
                     *dask,
                     "worker",
@@ -163,14 +163,14 @@ def test_a_cluster_gives_the_same_scores_though_a_worker_is_killed(nnctl):
                     cwd="elsewhere",
                     env=single,
                 )
-                for name in ("victim", "survivor")
-            )
+                for name in ("0", "1")
+            ]
             client.wait_for_workers(2, timeout=60)
             search = start(
                 *PROGRAM, "search", *options, "--scheduler", address, "--format", "json", stdout=subprocess.PIPE
             )
-            wait_until(lambda: all(any("train" in str(key) for key in keys) for keys in client.processing().values()))
-            victim.kill()
+            busy = wait_until(lambda: [worker for worker, keys in client.processing().items() if "train" in str(keys)])
+            processes[int(client.scheduler_info()["workers"][busy[0]]["name"])].kill()
             output = search.communicate(timeout=120)[0]
     assert search.returncode == 0
     assert json.loads(output) == nnctl.json("search", *options, "--jobs", 1)

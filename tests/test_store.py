@@ -22,7 +22,9 @@ def tensors(path):
     return {name: values.tobytes() for name, values in load_file(path).items()}
 
 
-@pytest.mark.parametrize("optimizer", ["training.optimizer=sgd training.momentum=0.9", "dtype=float32"])
+@pytest.mark.parametrize(
+    "optimizer", ["training.optimizer=sgd training.momentum=0.9", "dtype=float32 training.patience=null"]
+)
 def test_a_finished_run_extends_bit_for_bit(nnctl, optimizer):
     def train(epochs, *options):
         nnctl.ok("train", PENGUINS, *sets(f"{NOISY} {optimizer} training.epochs={epochs}"), *options)

@@ -143,7 +143,9 @@ class Trainer:
         learner.parameters[0], stopping.kept[0] = progress.latest, model.parameters
         for name, values in learner.optimizer.state.items():
             values[0] = progress.optimizer[name]
-        stopping.best_loss[0], stopping.best_epoch[0] = (progress.best_loss, progress.best_epoch or progress.epochs)
+        if stopping.keep_best:
+            # Patience that is new to the run counts from here.
+            stopping.best_loss[0], stopping.best_epoch[0] = progress.best_loss, progress.best_epoch or progress.epochs
         self.schedule.restore(progress.random)
         if self.history is not None:
             self.history.restore(progress.history)
