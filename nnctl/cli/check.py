@@ -9,7 +9,7 @@ from nnctl.cli.options import ConfigPath, Digits, Format, FormatOption, Override
 def check(
     config_path: ConfigPath,
     given: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME=VALUE]...", help="Your values, such as w5+=0.86875.")
+        list[str] | None, typer.Argument(metavar="NAME=VALUE", help="Your values, such as w5+=0.86875.")
     ] = None,
     answers: Annotated[
         Path | None,

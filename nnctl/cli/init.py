@@ -13,13 +13,13 @@ class Task(StrEnum):
 
 
 def init(
-    data: Annotated[Path | None, typer.Argument(metavar="[DATA]", help="A table: CSV, text, xlsx or Parquet.")] = None,
+    data: Annotated[Path | None, typer.Argument(metavar="DATA", help="A table: CSV, text, xlsx or Parquet.")] = None,
     target: Annotated[str | None, typer.Option(metavar="NAME", help="The column to predict.")] = None,
     task: Annotated[
         Task | None, typer.Option(case_sensitive=False, help="[default: decided from the target's values]")
     ] = None,
     example: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Write a shipped config with its data, such as xor.")
+        str | None, typer.Option(metavar="NAME", help="Write a shipped config with its data. A bare init lists them.")
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="CONFIG", help="The config to write.  [default: named after its source]")

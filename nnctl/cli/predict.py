@@ -17,7 +17,7 @@ def predict(
     data: Annotated[
         str | None,
         typer.Argument(
-            metavar="[DATA]", help="A table or an array; - reads standard input.  [default: the config's rows]"
+            metavar="DATA", help="A table or an array; - reads standard input.  [default: the config's rows]"
         ),
     ] = None,
     rows: Annotated[list[str] | None, typer.Option("--input", metavar="VALUES", help="One row, such as 1,0.5.")] = None,
