@@ -11,12 +11,10 @@ from nnctl.data.encoding.encoding import EncodedRows, Encoding
 from nnctl.data.encoding.fitting import fit_encoding
 from nnctl.data.samples.samples import Samples, Sources
 from nnctl.data.samples.target_codes import refuse_target_codes
-from nnctl.data.splits.copies import input_hashes
 from nnctl.data.splits.outlying_targets import rows_learnt_from
+from nnctl.data.splits.overlap import settle_overlap
 from nnctl.data.splits.splits import Fold, split_rows
 from nnctl.data.splits.splitters import Partition
-from nnctl.errors import listing
-from nnctl.wording import phrase, plural
 
 _ORDER = ["train", "validation", "fold", "test"]
 
@@ -33,6 +31,7 @@ class Dataset:
     dtype: str
     members: list[dict[str, Array]] = field(default_factory=list)  # as in `Splits`
     outer_folds: dict[str, list[Partition]] = field(default_factory=dict)
+    overlap_notes: list[str] = field(default_factory=list)
     # Each file is encoded once, for all its splits and members.
     _encoded: dict[int, EncodedRows] = field(default_factory=dict)
 
@@ -86,40 +85,7 @@ def dataset_notes(dataset: Dataset, config: Config) -> list[str]:
     for samples in {id(samples): samples for samples, _ in dataset.splits.values()}.values():
         notes += cell_notes(dataset.encoding, samples, is_training=samples is main)
         notes += outlying_target_notes(samples, config)
-    notes += _repeated_file_notes(dataset, main) or _repeated_picture_notes(dataset, main)
-    return notes
-
-
-def _repeated_file_notes(dataset: Dataset, main: Samples) -> list[str]:
-    return [
-        phrase(
-            "data.{split} has the rows of the training file, so its scores flatter the model.",
-            split=split,
-        )
-        for split, (samples, _) in dataset.splits.items()
-        if samples is not main and samples.signature() == main.signature()
-    ]
-
-
-def _repeated_picture_notes(dataset: Dataset, main: Samples) -> list[str]:
-    notes = []
-    for split, (samples, _) in dataset.splits.items():
-        if samples is main or not samples.files:
-            continue
-        copies = np.flatnonzero(np.isin(input_hashes(samples), input_hashes(main)))
-        if copies.size:
-            notes.append(
-                plural(
-                    copies.size,
-                    "{count:,} picture of data.{split} is a training picture too, which flatters "
-                    "its scores: {names}.",
-                    "{count:,} pictures of data.{split} are training pictures too, which flatters "
-                    "its scores: {names}.",
-                    split=split,
-                    names=listing((samples.files[row] for row in copies), 3),
-                )
-            )
-    return notes
+    return notes + dataset.overlap_notes
 
 
 def prepare(
@@ -130,12 +96,13 @@ def prepare(
 ) -> Dataset:
     """Split the rows and, unless a saved model brings its encoding, fit one."""
     refuse_target_codes(sources.main, config)
-    parts = split_rows(sources.main, config, fold)
+    overlap = settle_overlap(sources, config)
+    parts = split_rows(sources.main, config, fold, overlap.is_trained)
     splits = {name: (sources.main, rows) for name, rows in parts.rows.items()}
-    splits |= {name: (samples, np.arange(len(samples))) for name, samples in sources.files.items()}
+    splits |= {name: (sources.files[name], rows) for name, rows in overlap.scored.items()}
     if "validation" in sources.files:
         samples, rows = splits["validation"]
         splits["validation"] = (samples, rows_learnt_from(samples, rows, config))
     ordered = {name: splits[name] for name in _ORDER if name in splits}
     encoding = encoding or fit_encoding(*splits["train"], config)
-    return Dataset(encoding, ordered, config.dtype, parts.members, parts.outer_folds)
+    return Dataset(encoding, ordered, config.dtype, parts.members, parts.outer_folds, overlap.notes)

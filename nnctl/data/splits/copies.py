@@ -1,6 +1,7 @@
 """Rows that are copies of one another. A copy in training would give a held-out row away."""
 
 import math
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -80,12 +81,29 @@ def copy_sets(samples: Samples) -> Array | None:
 
 
 def _copy_sets(samples: Samples) -> Array | None:
-    of_inputs = input_hashes(samples)
-    if samples.files:
-        # Pictures are never equal by chance.
+    return _sets_among([samples], input_hashes(samples), by_chance=not samples.files)
+
+
+def copies_between(one: Samples, other: Samples, *, by_chance: bool) -> tuple[Array, Array]:
+    """Whether each row of each file has a copy in the other, judged as if they were one table."""
+    of_one, of_other = input_hashes(one), input_hashes(other)
+    sets = None
+    if np.isin(of_other, of_one).any():
+        sets = _sets_among([one, other], np.concatenate([of_one, of_other]), by_chance=by_chance)
+    if sets is None:
+        return np.zeros(len(one), bool), np.zeros(len(other), bool)
+    in_one, in_other = np.split(sets, [len(one)])
+    return np.isin(in_one, in_other), np.isin(in_other, in_one)
+
+
+def _sets_among(files: Sequence[Samples], of_inputs: Array, *, by_chance: bool) -> Array | None:
+    """`by_chance` says whether rows can be equal by chance, as pictures cannot."""
+    count = len(of_inputs)
+    if not by_chance:
         _, firsts, sets = np.unique(of_inputs, return_index=True, return_inverse=True)
-        return firsts[sets] if len(firsts) < len(samples) else None
-    of_rows = row_hashes(samples, of_inputs)
+        return firsts[sets] if len(firsts) < count else None
+    of_targets = [row_hashes(each, np.zeros(len(each), np.uint64)) for each in files]
+    of_rows = of_inputs + np.concatenate(of_targets)
     if np.diff(np.sort(of_rows)).all():
         return None
     _, same_row, repeats = np.unique(of_rows, return_inverse=True, return_counts=True)
@@ -93,27 +111,33 @@ def _copy_sets(samples: Samples) -> Array | None:
     # they would teach the opposite of the rows that are held out.
     _, firsts, sets, sizes = np.unique(of_inputs, True, True, True)
     has_copy = np.bincount(sets, repeats[same_row] > 1) > 0
-    is_chance = len(samples) * _chances(samples, firsts) >= _EXPECTED_REPEATS
     # So common a row is a kind of row, such as one of all zeros, and has to be learnt.
-    is_common = sizes > math.sqrt(len(samples))
-    is_kept_together = (has_copy & ~is_chance & ~is_common)[sets]
+    is_common = sizes > math.sqrt(count)
+    is_suspect = has_copy & ~is_common
+    is_kept_together = (is_suspect & ~_are_chance(files, firsts, is_suspect))[sets]
     if not is_kept_together.any():
         return None
-    return np.where(is_kept_together, firsts[sets], np.arange(len(samples)))
+    return np.where(is_kept_together, firsts[sets], np.arange(count))
 
 
-def _chances(samples: Samples, distinct: Array) -> Array:
-    """For each of these distinct rows, the chance of its inputs if the columns were independent."""
-    chances = np.ones(len(distinct))
-    for name in samples.fields.inputs:
-        cells = samples.column(name)
-        counts = _counts((cells.codes if isinstance(cells, Labels) else cells)[distinct])
-        # A category will come again. A measurement or a sentence is no likelier for having come.
-        is_category = isinstance(cells, Labels) and name not in samples.fields.texts
-        chances *= (counts if is_category else counts - 1) / len(distinct)
-        if not chances.any():
+def _are_chance(files: Sequence[Samples], distinct: Array, is_suspect: Array) -> Array:
+    """Which suspects among these distinct rows would come anyway, from independent columns."""
+    fields = files[0].fields
+    expected = is_suspect * float(sum(map(len, files)))
+    for name in fields.inputs:
+        if expected.max() < _EXPECTED_REPEATS:
             break
-    return chances
+        cells = np.concatenate([_comparable(each.column(name)) for each in files])
+        counts = _counts(cells[distinct])
+        # A category will come again. A measurement or a sentence is no likelier for having come.
+        is_category = name in fields.categorical and name not in fields.texts
+        expected *= (counts if is_category else counts - 1) / len(distinct)
+    return expected >= _EXPECTED_REPEATS
+
+
+def _comparable(cells: Array | Labels) -> Array:
+    """Each file numbers its labels in its own way."""
+    return _label_hashes(cells) if isinstance(cells, Labels) else cells
 
 
 def _counts(values: Array) -> Array:

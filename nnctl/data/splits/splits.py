@@ -48,7 +48,10 @@ def uses_seed(config: Config) -> bool:
     return has_fraction or members_hold_out(config)
 
 
-def split_rows(samples: Samples, config: Config, fold: Fold | None = None) -> Splits:
+def split_rows(
+    samples: Samples, config: Config, fold: Fold | None = None, is_free: Array | None = None
+) -> Splits:
+    """`is_free` is false for the rows that a separate file holds out already."""
     if isinstance(fold, Partition):
         return _around(fold, samples, config)
     if is_forecast(samples):
@@ -57,25 +60,29 @@ def split_rows(samples: Samples, config: Config, fold: Fold | None = None) -> Sp
         (partition,) = outer_folds.pop("fold", [every_row])
         splits = _around(partition, samples, config)._replace(outer_folds=outer_folds)
     else:
-        splits = _at_random(samples, config, fold)
+        is_free = np.ones(len(samples), bool) if is_free is None else is_free
+        splits = _at_random(samples, config, fold, is_free)
     if samples.ids is not None and not fold:
         splits.outer_folds["new_groups"] = id_folds(samples, splits.rows["train"], config)
     return splits
 
 
-def _at_random(samples: Samples, config: Config, fold: tuple[int, int] | None) -> Splits:
+def _at_random(
+    samples: Samples, config: Config, fold: tuple[int, int] | None, is_free: Array
+) -> Splits:
     data = config.data
     if not (uses_seed(config) or fold):
-        rows = rows_learnt_from(samples, np.arange(len(samples)), config)
+        rows = rows_learnt_from(samples, np.flatnonzero(is_free), config)
         return Splits({"train": rows}, [], {})
     splitter = _splitter(samples, config)
     rows = splitter.arranged()
+    rows = rows[is_free[rows]]
     held = {}
     if isinstance(data.test, float):
-        partition = splitter.hold_out(rows, data.test * len(samples))
+        partition = splitter.hold_out(rows, data.test * is_free.sum())
         held["test"], rows = checked(partition, rows, samples, ("data", "test"))
     rows = rows_learnt_from(samples, rows, config)
-    wanted = len(samples) * data.validation if isinstance(data.validation, float) else 0
+    wanted = is_free.sum() * data.validation if isinstance(data.validation, float) else 0
     if fold:
         partition = splitter.fold(rows, *fold)
         held["fold"], rows = checked(partition, rows, samples, ("search", "folds"))
