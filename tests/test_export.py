@@ -70,3 +70,16 @@ def test_without_the_extra_it_says_how_to_install_it(nnctl, monkeypatch):
     nnctl.refuses(
         "export", WORKED / "mazur.yaml", "--out", "m.onnx", saying="pip install '.[onnx]'"
     )
+
+
+@pytest.mark.parametrize("token", [-1, 3, 1.5, np.nan, np.inf])
+def test_what_is_no_token_stops_the_run(nnctl, token):
+    layers = [{"type": "embedding", "units": 2, "tokens": 3}, {"type": "flatten"}, {"units": 1}]
+    # Each step's mean is a token, and must not stand in for a missing one.
+    data = {"inputs": [[0, 2], [2, 0]], "targets": [[0], [1]], "sequence": [2, 1]}
+    config = {"data": data, "model": {"layers": layers}, "training": {"epochs": 1}}
+    nnctl.ok("train", write("c.yaml", config))
+    outputs, _ = run_exported(nnctl, "c.yaml", np.float32(data["inputs"]))
+    np.testing.assert_allclose(outputs, nnctl.json("predict", "c.yaml")["outputs"], atol=1e-6)
+    with pytest.raises(Exception, match="out of data bounds"):
+        run_exported(nnctl, "c.yaml", np.float32([[0, 1], [token, 1]]))

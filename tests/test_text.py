@@ -106,6 +106,8 @@ def test_onnx_gives_the_same_probabilities(model, tmp_path):
     probabilities, targets = stepwise_probabilities(model, "春眠不")
     (outputs,) = session.run(None, {"tokens": np.array([[0, *targets, *[0] * 8]])})
     np.testing.assert_allclose(outputs[0, :4], probabilities, atol=1e-5)
+    with pytest.raises(Exception, match="out of data bounds"):
+        session.run(None, {"tokens": np.array([[0, -1, *[0] * 11]])})
 
 
 def test_generating(model):

@@ -85,8 +85,13 @@ class Embedding(Layer):
         result.remark = lambda step, _, sample: phrase("token {token}", token=token(step, sample))
 
     def export(self, graph: OnnxGraph, block: Array, inputs: str) -> str:
-        int64 = 7  # ONNX's number for that type
-        tokens = graph.add("Cast", graph.add("Flatten", inputs), to=int64)
+        """What is no token picks a row past the table's end, which is an error in ONNX."""
+        int64, float64 = 7, 11  # ONNX's numbers for those types
+        given = graph.add("Cast", graph.add("Flatten", inputs), to=float64)
+        first, last, past = (graph.constant(n, float) for n in (0, self.tokens - 1, self.tokens))
+        nearest = graph.add("Min", graph.add("Max", graph.add("Round", given), first), last)
+        checked = graph.add("Where", graph.add("Equal", given, nearest), given, past)
+        tokens = graph.add("Cast", checked, to=int64)
         return graph.add("Gather", graph.constant(self.slots["weights"].read(block)), tokens)
 
 

@@ -13,6 +13,8 @@ _OPSET = 17
 
 
 def input_nodes(graph: Graph, model: Model) -> str:
+    if model.config.model.takes_tokens:
+        return cell_nodes(graph, model)  # a missing token is not filled in
     encoding = model.encoding
     cells = OnnxCells(model.config.data, encoding.fields, encoding.known_labels, encoding.spellings)
     if encoding.scaled_numbers.width:
