@@ -177,3 +177,31 @@ def test_a_guessed_charset_is_not_carried_to_a_later_file(nnctl):
     model = nnctl.json("train", "c.yaml")["model"]
     Path("later.csv").write_text("x,city\n1,广东省深圳市\n2,中国人民银行\n", "gbk")
     assert "广东省深圳市" in nnctl.ok("predict", model, "later.csv", "--keep", "city").out
+
+
+@pytest.mark.parametrize(
+    ("charset", "labels"),
+    [
+        ("gbk", ["男", "女"]),
+        ("gbk", ["合格", "不合格"]),
+        ("gbk", [f"{number}号" for number in range(30)]),
+        ("gbk", [f"{letter}类" for letter in "ABCDEFGHIJ"]),
+        ("cp932", ["はい", "いいえ"]),
+        ("cp949", ["남", "여"]),
+        ("cp1252", ["Müller", "Zürich", "Köln"]),
+    ],
+)
+def test_a_few_characters_that_come_again_and_again(charset, labels):
+    text = "x,y\n" + "".join(f"1,{label}\n" for label in labels * 20)
+    assert cells(read(text.encode(charset)).columns[1]) == labels * 20
+
+
+@pytest.mark.parametrize("word", ["女", "状态", "学校", "元", "未知"])
+def test_gbk_that_is_also_utf8_is_said_to_be_in_doubt(word):
+    (note,) = read(f"x,{word}\n1,2\n".encode("gbk")).notes
+    assert "data.charset" in note
+
+
+@pytest.mark.parametrize("word", ["女", "é", "°C", "α", "zł", "Łódź", "возраст"])
+def test_ordinary_utf8_is_in_no_doubt(word):
+    assert not read(f"x,{word}\n1,2\n").notes

@@ -46,6 +46,13 @@ _CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x19]")
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 # In none of the encodings is one of these a part of a character.
 _BREAKS_AS_SPACES = bytes.maketrans(b',;"', b"   ")
+# Without these, 1号 and 2号 are one word, and so are A类 and B类.
+_SERIAL_MARKS = bytes(byte for byte in range(128) if not chr(byte).islower())
+_FEW_CHARACTERS = 4
+_LAST_OF_TWO_BYTES = "\u07ff"  # in UTF-8
+# Neither Western, nor the Greek of formulas.
+_UNUSUAL_LETTER = re.compile(r"[\u0100-\u0390\u03ca-\u07ff]")
+_LETTER_IN_A_LATIN_WORD = re.compile(r"[A-Za-z][^\0-\x7f]|[^\0-\x7f][A-Za-z]")
 _JSON_ARRAY = re.compile(r'\s*\[\s*\{\s*"')
 _BLOCK = 1_000_000
 _CURE = deferred(
@@ -105,9 +112,10 @@ def _find_charset(stream: BinaryIO, place: str, notes: list[str]) -> str:
         raise UserError(
             phrase("this is not a table, or not text in a known encoding"), phrase(_CURE), place
         )
-    if re.match("utf|ascii", charset):
+    text = sample.decode(charset, "ignore")
+    if re.match("utf|ascii", charset) and not (charset == "utf-8" and _may_be_gbk(text)):
         return charset
-    word = re.findall(r"\w{0,8}[^\0-\x7f]+\w{0,8}|$", sample.decode(charset, "ignore"))[0]
+    word = re.findall(r"\w{0,8}[^\0-\x7f]+\w{0,8}|$", text)[0]
     notes.append(
         phrase(
             "{place}: read as {charset}, a guess. If {word} looks wrong, set data.charset.",
@@ -117,6 +125,14 @@ def _find_charset(stream: BinaryIO, place: str, notes: list[str]) -> str:
         )
     )
     return charset
+
+
+def _may_be_gbk(words: str) -> bool:
+    """A few Chinese characters can be valid UTF-8 by chance: 学校 in GBK reads as ѧУ."""
+    characters = set(re.sub(r"[\0-\x7f]", "", words))
+    if not 0 < len(characters) <= _FEW_CHARACTERS or _LETTER_IN_A_LATIN_WORD.search(words):
+        return False
+    return max(characters) <= _LAST_OF_TWO_BYTES and bool(_UNUSUAL_LETTER.search(words))
 
 
 def _words_beyond_ascii(stream: BinaryIO) -> bytes:
@@ -130,8 +146,10 @@ def _words_beyond_ascii(stream: BinaryIO) -> bytes:
             words += found
             size += sum(map(len, found))
     stream.seek(0)
+    # chardet rules out Chinese if a long sample has few different characters, as 男 女 男 … has.
+    different = {word.translate(None, _SERIAL_MARKS): word for word in words}
     # Spaces between the words would make Chinese look like Korean.
-    sample = b"".join(word + b"\n" for word in words)
+    sample = b"".join(word + b"\n" for word in different.values())
     return sample[: sample.find(b"\n", _DETECTED_BYTES) + 1 or None]
 
 
