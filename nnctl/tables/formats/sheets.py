@@ -1,12 +1,11 @@
 """A spreadsheet workbook's table."""
 
-import re
 import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, time, timedelta
 from itertools import islice
 from typing import Any, BinaryIO
+from xml.parsers.expat import ExpatError
 
 import numpy as np
 from python_calamine import (
@@ -18,16 +17,14 @@ from python_calamine import (
 
 from nnctl.arrays import Array
 from nnctl.errors import UserError, quoted
-from nnctl.tables.cells.columns import Column
 from nnctl.tables.cells.labels import name_key
 from nnctl.tables.cells.typed_cells import cell_text, column_of_cells
+from nnctl.tables.formats.ods_parts import Address, OdsSheet, read_ods_sheet
 from nnctl.tables.formats.xlsx_parts import check_extents, uncalculated_formulas
 from nnctl.tables.layout.header import HEAD_ROWS, Top, find_top, no_rows
 from nnctl.tables.layout.skipped_rows import is_summary_label
 from nnctl.tables.table import Hints, Table
 from nnctl.wording import phrase
-
-_ODS_ELAPSED = re.compile(r"(-?)PT(\d{1,9})H(\d\d)M(\d\d(?:\.\d+)?)S")
 
 
 def _choose_sheet(stream: BinaryIO, place: str, wanted: Sequence[str], notes: list[str]) -> Any:
@@ -46,10 +43,7 @@ def _choose_sheet(stream: BinaryIO, place: str, wanted: Sequence[str], notes: li
         ]
         sheets = [sheet for name in visible if (sheet := _load_sheet(book, name)).height]
     except (CalamineError, zipfile.BadZipFile) as error:
-        hint = phrase("Save it again as xlsx with no password. Unpack a zip archive first.")
-        raise UserError(
-            phrase("this is not a readable workbook ({error})", error=error), hint, place
-        ) from None
+        raise _unreadable(error, place) from None
     if not sheets:
         raise no_rows(place, Hints(), phrase("the file is empty: it has no rows"))
     sheet = max(sheets, key=fit)
@@ -72,12 +66,23 @@ def _load_sheet(book: CalamineWorkbook, name: str) -> Any:
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _merged_ranges(sheet: Any) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    """calamine gives none for an .ods file."""
+def _unreadable(error: Exception, place: str) -> UserError:
+    hint = phrase("Save it again as xlsx with no password. Unpack a zip archive first.")
+    return UserError(phrase("this is not a readable workbook ({error})", error=error), hint, place)
+
+
+def _ods_sheet(stream: BinaryIO, name: str, place: str) -> OdsSheet:
+    try:
+        return read_ods_sheet(stream, name)
+    except (ExpatError, ValueError, OverflowError, zipfile.BadZipFile) as error:
+        raise _unreadable(error, place) from None
+
+
+def _merged_ranges(sheet: Any, ods: OdsSheet) -> list[tuple[Address, Address]]:
     try:
         return sheet.merged_cell_ranges
     except MergedCellsNotSupported:
-        return []
+        return ods.merged
 
 
 def read_sheet_texts(
@@ -92,9 +97,13 @@ def read_sheet(stream: BinaryIO, place: str, hints: Hints) -> Table:
     sheet = _choose_sheet(stream, place, hints.wanted, notes)
     above, left = sheet.start or (0, 0)
     cells = np.array(sheet.to_python(), object)
+    ods = _ods_sheet(stream, sheet.name, place)
+    for (row, column), value in ods.times().items():
+        if 0 <= row - above < len(cells) and 0 <= column - left < cells.shape[1]:
+            cells[row - above, column - left] = value
     merged = [
         cells[row - above : last_row - above + 1, column - left : last_column - left + 1]
-        for (row, column), (last_row, last_column) in _merged_ranges(sheet)
+        for (row, column), (last_row, last_column) in _merged_ranges(sheet, ods)
         if 0 <= row - above < len(cells) and 0 <= column - left < cells.shape[1]
     ]
     # Titles and group names are merged across columns, so they wait until the header is found.
@@ -112,12 +121,12 @@ def read_sheet(stream: BinaryIO, place: str, hints: Hints) -> Table:
 
     names = _names(top, cells, above)
     body = cells[top.start - above - 1 :]
-    columns = [_column(name, body[:, index].tolist()) for index, name in enumerate(names)]
+    columns = [column_of_cells(name, body[:, index].tolist()) for index, name in enumerate(names)]
     lines = np.arange(len(body)) + top.start
     # A formula in a row of totals is no loss.
     is_total = [any(map(is_summary_label, row[:2])) for row in body]
     is_data = ~np.isin(lines, hints.skip) & ~np.array(is_total, bool)
-    for number, found in uncalculated_formulas(stream, sheet.name).items():
+    for number, found in (uncalculated_formulas(stream, sheet.name) | ods.uncalculated).items():
         index = number - left - 1
         if 0 <= index < len(columns) and len(spoilt := np.intersect1d(lines[is_data], found)):
             problem = phrase(
@@ -128,22 +137,6 @@ def read_sheet(stream: BinaryIO, place: str, hints: Hints) -> Table:
             columns[index] = replace(columns[index], problem=problem)
     table = Table(place, columns, lines, any(names), skipped=top.skipped, notes=notes)
     return replace(table, header_line=top.line)
-
-
-def _column(name: str, cells: list[Any]) -> Column:
-    """Of an .ods file's elapsed times, calamine gives some as text and the rest as times of day."""
-    if any(isinstance(cell, str) and _ODS_ELAPSED.fullmatch(cell) for cell in cells):
-        cells = list(map(_as_elapsed, cells))
-    return column_of_cells(name, cells)
-
-
-def _as_elapsed(cell: object) -> object:
-    if isinstance(cell, time):
-        return datetime.combine(datetime.min, cell) - datetime.min
-    if isinstance(cell, str) and (parts := _ODS_ELAPSED.fullmatch(cell)):
-        elapsed = timedelta(hours=int(parts[2]), minutes=int(parts[3]), seconds=float(parts[4]))
-        return -elapsed if parts[1] else elapsed
-    return cell
 
 
 def _names(top: Top, cells: Array, above: int) -> list[str]:
