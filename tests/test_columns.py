@@ -341,3 +341,16 @@ def test_a_later_row_of_dashes_is_a_row_of_gaps(rows):
     model = trained(dict.fromkeys("abc", [1, 2, None, 4] * 5))
     later = write("u.csv", "\n".join(["a,b,c", *rows]))
     assert len(model.predictions(later).samples.numbers) == len(rows)
+
+
+def test_real_dates_after_serial_numbers_name_the_cure():
+    trained({"x": np.arange(45000, 45020)})
+    for later in (["2023-03-20"], [date(2023, 3, 20)], ["3/20/23"]):
+        with pytest.raises(library.UserError, match=r"is a date.*serial numbers"):
+            value(later)
+
+
+@pytest.mark.parametrize("data", [{"columns": {"x": "date"}}, {"order": "x", "seasons": ["week"]}])
+def test_serial_numbers_are_refused_where_dates_are_asked_for(data):
+    with pytest.raises(library.UserError, match="serial numbers"):
+        trained({"x": np.arange(45000, 45020)}, **data)

@@ -9,11 +9,18 @@ from nnctl.config.sections import Data
 from nnctl.errors import UserError, listing, quoted
 from nnctl.tables.cells.columns import Column
 from nnctl.tables.cells.date_formats import ORDERS, order_of
-from nnctl.tables.cells.dates import Parsed, date_text, first_year_of, in_century, names_a_day
+from nnctl.tables.cells.dates import (
+    SERIAL_CURE,
+    Parsed,
+    date_text,
+    first_year_of,
+    in_century,
+    names_a_day,
+)
 from nnctl.tables.cells.reading import Reading
 from nnctl.tables.cells.zones import offset_text, offsets_in
 from nnctl.tables.table import Table
-from nnctl.wording import phrase
+from nnctl.wording import paragraph, phrase
 
 
 def date_reading(table: Table, column: Column, data: Data) -> Reading:
@@ -126,4 +133,15 @@ def _not_a_date(table: Table, column: Column, reading: Reading, is_wrong: Array)
         "Correct the cell, or list it in data.missing, or give the order of day and month in "
         "data.dates, or the column's kind and format in data.columns."
     )
+    if column.text_at(row).replace(".", "", 1).isdigit():
+        hint = paragraph([hint, phrase(SERIAL_CURE)])
     return UserError(cause, hint, table.place_of(row, column))
+
+
+def check_seasons(table: Table, data: Data) -> None:
+    """Without dates, the seasons that were asked for would be left out in silence."""
+    are_asked_for = data.seasons not in ([], Data.model_fields["seasons"].default)
+    if are_asked_for and not any(column.is_dates for column in table.columns):
+        cause = phrase("{place} has no column of dates to take seasons from", place=table.place)
+        hint = paragraph([phrase("Remove it."), phrase(SERIAL_CURE)])
+        raise UserError(cause, hint, key=("data", "seasons"))

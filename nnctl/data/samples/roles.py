@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from nnctl.config.sections import Data
 from nnctl.data.samples.categories import check_categories
+from nnctl.data.samples.date_columns import check_seasons
 from nnctl.data.samples.readings import decide_reading, declaration, layout_of, refuse_unreadable
 from nnctl.data.samples.samples import Fields
 from nnctl.errors import Key, Problem, UserError, listing, quoted, suggestion
@@ -99,6 +100,7 @@ def _contradictions(
 
 def choose_fields(table: Table, data: Data) -> Fields:
     named = named_columns(table, data)
+    check_seasons(table, data)
     targets = named["target"]
     features = named["features"]
     texts = named["texts"]

@@ -20,7 +20,12 @@ from nnctl.tables.cells.date_formats import (
 )
 from nnctl.tables.cells.shapes import by_shape
 from nnctl.tables.cells.zones import written_offset
+from nnctl.wording import deferred
 
+SERIAL_CURE = deferred(
+    "If a spreadsheet saved the dates as serial numbers, such as 45111, format that column as "
+    "dates and save the file again."
+)
 SECONDS_IN_A_YEAR = 31_556_952
 _HOUR = 3_600
 _FIRST_DAY = -30_610_224_000  # of the year 1000, since %Y would also take 24 for a year

@@ -9,6 +9,7 @@ from nnctl.arrays import Array
 from nnctl.errors import UserError, listing, quoted
 from nnctl.tables.cells.amounts import COMMA, MULTIPLIERS, POINT, without_flag
 from nnctl.tables.cells.columns import Column
+from nnctl.tables.cells.dates import SERIAL_CURE, DateTexts
 from nnctl.tables.cells.durations import MINUTES_FIRST, has_two_parts
 from nnctl.tables.cells.labels import yes_or_no
 from nnctl.tables.cells.reading import Reading
@@ -156,6 +157,12 @@ def non_numbers(column: Column, unit: str) -> list[str]:
 
 def _not_a_number(table: Table, column: Column, unit: str, rows: Array) -> UserError:
     text = column.text_at(rows[0])
+    if not unit and DateTexts([text]).are_dates():
+        cause = phrase("{cell} is a date or a time, in a column of numbers", cell=quoted(text))
+        hint = phrase("Correct the cell, or list it in data.missing.")
+        return UserError(
+            cause, paragraph([hint, phrase(SERIAL_CURE)]), table.place_of(rows[0], column)
+        )
     if unit:
         cause = phrase("{cell} is not a number in {unit}", cell=quoted(text), unit=unit)
     else:
