@@ -86,3 +86,13 @@ def test_a_line_of_text_is_not_both_learnt_and_scored():
     data = {"path": "train.txt", "text": 5, "test": {"path": "held.txt"}}
     tree = {"data": data, "model": {"layers": layers}, "training": {"epochs": 1}}
     assert used_rows(tree) == {"train": [0, 2, 3], "test": [0, 1]}
+
+
+def test_a_group_stays_on_one_side():
+    frame = noise(120).assign(patient=[f"Name{row // 4}" for row in range(120)])
+    frame.loc[[0, 119], "patient"] = None
+    held = frame[98:].assign(patient=frame.patient.str.lower())
+    used = used_rows(settings(frame[:98], held, group="patient"))
+    assert used == {"train": list(range(96)), "test": list(range(22))}
+    unnamed = used_rows(settings(frame[:98], held.drop(columns="patient"), group="patient"))
+    assert len(unnamed["train"]) == 98

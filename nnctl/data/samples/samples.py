@@ -89,6 +89,7 @@ class Samples:
     gaps: list[int] = field(default_factory=list)  # lines within the table that gave no sample
     counts_rows: bool = False  # `lines` numbers the rows of something that has no lines
     groups: Array | None = None  # equal for rows that must stay on one side of a split
+    group_names: Labels | None = None  # by which another file's groups are recognised
     ids: Array | None = None  # equal for rows with the same `data.id`
     times: Array | None = None  # the rows' order in time
     # Each categorical column's texts, as the training file wrote them.

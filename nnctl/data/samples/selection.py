@@ -91,6 +91,7 @@ def select(
         gaps,
         table.counts_rows,
         groups=_groups(table, data.group, data) if known is None else None,
+        group_names=_group_names(table, data),
         ids=_groups(table, data.id, data) if known is None else None,
         times=_times(table, data) if known is None else None,
         kept={
@@ -123,6 +124,12 @@ def _groups(table: Table, name: str | None, data: Data) -> Array | None:
     # A row that names no group is a group of its own.
     alone = len(labels.names) + np.arange(len(labels.codes))
     return np.unique(np.where(labels.codes == NONE, alone, labels.codes), return_inverse=True)[1]
+
+
+def _group_names(table: Table, data: Data) -> Labels | None:
+    """A later file need not have the column."""
+    column = table.find(data.group) if data.group else None
+    return merged_labels(column, data, table.place, []) if column else None
 
 
 def _times(table: Table, data: Data, as_input: Array | None = None) -> Array | None:

@@ -9,6 +9,7 @@ from nnctl.arrays import Array
 from nnctl.config.sections import Config
 from nnctl.data.samples.samples import Samples, Sources
 from nnctl.data.splits.copies import copies_between
+from nnctl.tables.cells.labels import Labels, match_names
 from nnctl.wording import phrase, plural
 
 _MOST_UNTRAINED = 0.5  # as a share of the training file
@@ -42,6 +43,8 @@ def settle_overlap(sources: Sources, config: Config) -> Overlap:
         else:
             scored[split] = np.flatnonzero(~in_held)
             notes.append(_unscored_note(held, np.flatnonzero(in_held), split))
+    if notes and config.data.group and main.times is None:
+        notes.append(phrase("Rows with the same value in data.group count as the same row."))
     return Overlap(is_trained, scored, notes)
 
 
@@ -52,8 +55,17 @@ def _shared(main: Samples, held: Samples, config: Config) -> tuple[Array, Array]
             _found[held] = np.full(len(main), is_same), np.full(len(held), is_same)
         else:
             by_chance = not (main.files or config.data.text)
-            _found[held] = copies_between(main, held, by_chance=by_chance)
+            in_main, in_held = copies_between(main, held, by_chance=by_chance)
+            if main.group_names and held.group_names and main.times is None:
+                names = match_names(held.group_names.names, main.group_names.names)
+                in_main |= _has_name(main.group_names, set(names.values()))
+                in_held |= _has_name(held.group_names, set(names))
+            _found[held] = in_main, in_held
     return _found[held]
+
+
+def _has_name(labels: Labels, names: set[str]) -> Array:
+    return labels.by_row((name in names for name in labels.names), False)
 
 
 def _repeated_file_note(split: str) -> str:
