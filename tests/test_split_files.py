@@ -96,3 +96,10 @@ def test_a_group_stays_on_one_side():
     assert used == {"train": list(range(96)), "test": list(range(22))}
     unnamed = used_rows(settings(frame[:98], held.drop(columns="patient"), group="patient"))
     assert len(unnamed["train"]) == 98
+
+
+def test_a_test_row_does_not_choose_the_epoch():
+    frame = noise(120)
+    frame[80:105].to_csv("v.csv", index=False)
+    used = used_rows(settings(frame[:80], frame[100:], validation={"path": "v.csv"}))
+    assert list(map(len, used.values())) == [80, 20, 20]

@@ -13,7 +13,9 @@ from nnctl.tables.cells.labels import Labels, match_names
 from nnctl.wording import phrase, plural
 
 _MOST_UNTRAINED = 0.5  # as a share of the training file
-_found: WeakKeyDictionary[Samples, tuple[Array, Array]] = WeakKeyDictionary()
+# By the two files, since a search splits the same ones many times.
+_found: WeakKeyDictionary[Samples, WeakKeyDictionary[Samples, tuple[Array, Array]]]
+_found = WeakKeyDictionary()
 
 
 class Overlap(NamedTuple):
@@ -43,25 +45,40 @@ def settle_overlap(sources: Sources, config: Config) -> Overlap:
         else:
             scored[split] = np.flatnonzero(~in_held)
             notes.append(_unscored_note(held, np.flatnonzero(in_held), split))
-    if notes and config.data.group and main.times is None:
+    if {"validation", "test"} <= scored.keys():
+        # Validation rows choose the epoch and the blend, so none may be a test row.
+        validation, rows = sources.files["validation"], scored["validation"]
+        is_tested = _shared(validation, sources.files["test"], config)[0][rows]
+        if is_tested.all():
+            notes.append(
+                phrase("data.test has the rows of data.validation, so it is no fresh check.")
+            )
+        elif is_tested.any():
+            scored["validation"] = rows[~is_tested]
+            notes.append(_unwatched_note(validation, rows[is_tested]))
+    if notes and config.data.group and not config.data.order:
         notes.append(phrase("Rows with the same value in data.group count as the same row."))
     return Overlap(is_trained, scored, notes)
 
 
-def _shared(main: Samples, held: Samples, config: Config) -> tuple[Array, Array]:
-    if held not in _found:
-        is_same = len(held) == len(main) and held.signature() == main.signature()
-        if is_same or not main.fields.rules.keeps_copies_together:
-            _found[held] = np.full(len(main), is_same), np.full(len(held), is_same)
-        else:
-            by_chance = not (main.files or config.data.text)
-            in_main, in_held = copies_between(main, held, by_chance=by_chance)
-            if main.group_names and held.group_names and main.times is None:
-                names = match_names(held.group_names.names, main.group_names.names)
-                in_main |= _has_name(main.group_names, set(names.values()))
-                in_held |= _has_name(held.group_names, set(names))
-            _found[held] = in_main, in_held
-    return _found[held]
+def _shared(one: Samples, other: Samples, config: Config) -> tuple[Array, Array]:
+    """Whether each row of each file is in the other too."""
+    with_one = _found.setdefault(one, WeakKeyDictionary())
+    if other not in with_one:
+        with_one[other] = _find_shared(one, other, config)
+    return with_one[other]
+
+
+def _find_shared(one: Samples, other: Samples, config: Config) -> tuple[Array, Array]:
+    is_same = len(one) == len(other) and one.signature() == other.signature()
+    if is_same or not one.fields.rules.keeps_copies_together:
+        return np.full(len(one), is_same), np.full(len(other), is_same)
+    in_one, in_other = copies_between(one, other, by_chance=not (one.files or config.data.text))
+    if one.group_names and other.group_names and not config.data.order:
+        names = match_names(other.group_names.names, one.group_names.names)
+        in_one |= _has_name(one.group_names, set(names.values()))
+        in_other |= _has_name(other.group_names, set(names))
+    return in_one, in_other
 
 
 def _has_name(labels: Labels, names: set[str]) -> Array:
@@ -94,4 +111,14 @@ def _unscored_note(held: Samples, rows: Array, split: str) -> str:
         "This is the first.",
         place=held.place_of(rows[0]),
         split=split,
+    )
+
+
+def _unwatched_note(validation: Samples, rows: Array) -> str:
+    return plural(
+        len(rows),
+        "{place}: left {count:,} row out of data.validation, since data.test has it too.",
+        "{place}: left {count:,} rows out of data.validation, since data.test has them too. "
+        "This is the first.",
+        place=validation.place_of(rows[0]),
     )
