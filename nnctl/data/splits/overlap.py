@@ -39,7 +39,8 @@ def settle_overlap(sources: Sources, config: Config) -> Overlap:
         can_spare = main.times is None and share <= min(_MOST_UNTRAINED, in_held.mean())
         if can_spare:
             is_trained &= ~in_main
-            notes.append(_untrained_note(main, np.flatnonzero(in_main), split))
+            first = held.place_of(int(in_held.argmax()))
+            notes.append(_untrained_note(int(in_main.sum()), split, first))
         elif in_held.all():
             notes.append(_repeated_file_note(split))
         else:
@@ -92,14 +93,14 @@ def _repeated_file_note(split: str) -> str:
     )
 
 
-def _untrained_note(main: Samples, rows: Array, split: str) -> str:
+def _untrained_note(count: int, split: str, first: str) -> str:
     return plural(
-        len(rows),
-        "{place}: left {count:,} row out of training, since data.{split} has it too.",
-        "{place}: left {count:,} rows out of training, since data.{split} has them too. "
-        "This is the first.",
-        place=main.place_of(rows[0]),
+        count,
+        "Left {count:,} row out of training, since data.{split} has it too: {first}.",
+        "Left {count:,} rows out of training, since data.{split} has them too. "
+        "The first is {first}.",
         split=split,
+        first=first,
     )
 
 
