@@ -67,7 +67,7 @@ def _is_initials(typed: str, option: str) -> bool:
 def _has_one_slip(typed: str, option: str) -> bool:
     """In a short name, any other letter makes another word, so only a swap counts."""
     is_swap = sorted(typed) == sorted(option)
-    return (is_swap or len(typed) >= _SHORTEST_WITH_A_SLIP) and _is_within(typed, option, 1)
+    return (is_swap or len(typed) >= _SHORTEST_WITH_A_SLIP) and is_within(typed, option, 1)
 
 
 def _is_shortened(typed: str, option: str) -> bool:
@@ -81,10 +81,10 @@ def _is_shortened(typed: str, option: str) -> bool:
 
 
 def _has_two_slips(typed: str, option: str) -> bool:
-    return len(typed) >= _SHORTEST_WITH_TWO_SLIPS and _is_within(typed, option, 2)
+    return len(typed) >= _SHORTEST_WITH_TWO_SLIPS and is_within(typed, option, 2)
 
 
-def _is_within(first: str, second: str, slips: int) -> bool:
+def is_within(first: str, second: str, slips: int) -> bool:
     """A slip is a letter that is added, lost, changed, or swapped with the next."""
     if first == second:
         return True
@@ -95,7 +95,7 @@ def _is_within(first: str, second: str, slips: int) -> bool:
     rests = [(first[1:], second), (first, second[1:]), (first[1:], second[1:])]
     if first[:2] == second[:2][::-1]:
         rests.append((first[2:], second[2:]))
-    return any(_is_within(*rest, slips - 1) for rest in rests)
+    return any(is_within(*rest, slips - 1) for rest in rests)
 
 
 # The surest first.

@@ -18,9 +18,12 @@ from nnctl.classroom.marking.matrix_answers import MatrixMark
 from nnctl.classroom.marking.scripts import Marking
 from nnctl.classroom.marking.size_topic import SizeMark
 from nnctl.classroom.paper import Paper
+from nnctl.likeness import is_within
 
 # The chance that an honest student's wrong answers fit anybody's in the class as well.
-_MOST_LUCK = 1e-5
+_MOST_LUCK_OF_ALL = 1e-3
+# Where only some answers fit, one slip may lie behind them all, and count more than once.
+_MOST_LUCK_OF_SOME = 1e-6
 # Rounding on the way moves an answer by up to so many units of its last place.
 _MOST_UNITS = 5
 # How often a copied answer is far from its source: it was miscopied, or was wrong there too.
@@ -38,7 +41,6 @@ class Copied(Marking):
 class Written(NamedTuple):
     value: float
     unit: float  # one in its last typed place
-    grain: float  # one in its last place that is not 0
     is_own: bool  # right on the student's paper, or explained there by a mistake or a slip
     is_evidence: bool
 
@@ -65,14 +67,18 @@ def work_of(paper: Paper, marking: Marking) -> Work:
         if value is None:
             continue
         unit = mark.answer.unit
-        grain = 10.0 ** min(0, int(Decimal(repr(value)).normalize().as_tuple().exponent))
         is_own = mark.is_sound or bool(mark.diagnoses or mark.follows)
-        # These come from the student's own paper, or from no work at all.
-        at_hand = [expected, 0, *givens.values()]
+        # These come from no work at all.
+        at_hand = [0, paper.unchanged(name) or 0]
         is_at_hand = any(abs(value - each) <= _MOST_UNITS * unit for each in at_hand)
         is_evidence = not (mark.is_sound or mark.is_trivial or mark.follows or is_at_hand)
-        written[name] = Written(value, unit, grain, is_own, is_evidence)
+        written[name] = Written(value, unit, is_own, is_evidence)
     return Work(givens, key, written)
+
+
+def _grain(value: float) -> float:
+    """One in its last place that is not 0."""
+    return 10.0 ** min(0, int(Decimal(f"{value:.12f}").normalize().as_tuple().exponent))
 
 
 def _single_values(
@@ -118,39 +124,53 @@ class _CopyTest:
         self.works = works
         names = list(dict.fromkeys(name for work in works for name in work.key))
         self.column = {name: index for index, name in enumerate(names)}
-        blank = Written(math.nan, math.nan, math.nan, is_own=False, is_evidence=False)
+        blank = Written(math.nan, math.nan, is_own=False, is_evidence=False)
         scripts = [[work.written.get(name, blank) for name in names] for work in works]
         self.keys = np.array([[work.key.get(name, math.nan) for name in names] for work in works])
         self.answers = np.array([[each.value for each in script] for script in scripts])
         self.is_own = np.array([[each.is_own for each in script] for script in scripts])
+        # Where the right values are round, as in a ReLU network, there are few others to hit.
+        grains = [[_grain(work.key[name]) for work in works if name in work.key] for name in names]
+        self.key_grains = np.array([np.median(each) for each in grains])
 
     def source_of(self, work: Work) -> int | None:
         evidence = {name: each for name, each in work.written.items() if each.is_evidence}
         if len(evidence) < _FEWEST_ANSWERS or all(each.is_own for each in evidence.values()):
             return None
         columns = [self.column[name] for name in evidence]
-        values, units, grains, _, _ = np.array(list(evidence.values())).T
+        values, units, *_ = np.array(list(evidence.values())).T
+        grains = np.array([_grain(value) for value in values])
         keys = self.keys[:, columns]
         own_key = np.array([work.key[name] for name in evidence])
         # A wrong answer might have fallen anywhere among the class's, or this far from its key.
         spread = np.fmax(4 * np.nanstd(keys, axis=0), 2 * abs(values - own_key))
 
-        by_key = _luck(abs(keys - values), units, grains, spread)
+        key_grains = np.clip(self.key_grains[columns], units, grains)
+        by_key = _luck(abs(keys - values), units, key_grains, spread)
         # A mistaken script is copied too. It is the work of the one whose paper explains it.
         distances = abs(self.answers[:, columns] - values)
         distances[~self._authors(work)] = np.inf
         by_script = _luck(distances, units, grains, spread)
 
         luck = np.minimum(by_key, by_script) + math.log(len(self.works))
-        source = int(luck.argmin())
-        if luck[source] > math.log(_MOST_LUCK) or _is_misreading(work, self.works[source]):
+        most = np.log(np.where(self._fits_whole(work), _MOST_LUCK_OF_ALL, _MOST_LUCK_OF_SOME))
+        source = int((luck - most).argmin())
+        if luck[source] > most[source] or _is_misreading(work, self.works[source]):
             return None
         return source
+
+    def _fits_whole(self, work: Work) -> Array:
+        """Whose key or script gives every one of the answers, right or wrong, to its last place."""
+        columns = [self.column[name] for name in work.written]
+        values, units, *_ = np.array(list(work.written.values())).T
+        fits_key = (abs(self.keys[:, columns] - values) < units).all(axis=1)
+        fits_script = (abs(self.answers[:, columns] - values) < units).all(axis=1)
+        return fits_key | fits_script
 
     def _authors(self, work: Work) -> Array:
         """Who wrote the same answers, and has a paper that explains clearly more of them."""
         columns = [self.column[name] for name in work.written]
-        values, units, _, is_own, _ = np.array(list(work.written.values())).T
+        values, units, is_own, *_ = np.array(list(work.written.values())).T
         is_same = abs(self.answers[:, columns] - values) <= _MOST_UNITS * units
         explained = (is_same & self.is_own[:, columns]).sum(axis=1)
         return explained >= is_own.sum() + _FEWEST_ANSWERS
@@ -159,19 +179,31 @@ class _CopyTest:
 def _luck(distances: Array, units: Array, grains: Array, spread: Array) -> Array:
     """For each row, the logarithm of the chance of coming so near it without copying."""
     is_near = distances <= _MOST_UNITS * units
-    # Where a row's own value is round, as in a ReLU network, there are few others to hit.
     widths = np.where(distances < _EXACT, grains, np.fmax(2 * distances, units))
     by_width = widths / spread
     # Where many of the class share a value, it is easily hit, however many digits it has.
     by_count = ((distances <= units).sum(axis=0) - 1) / max(len(distances), 1)
     chance = np.clip(np.maximum(by_width, by_count), None, 1)
     luck = np.log(np.where(is_near, chance, 1 / _CHANCE_OF_A_SLIP)).sum(axis=1)
-    return np.where(is_near.sum(axis=1) >= _FEWEST_ANSWERS, luck, 0)
+    return np.where(is_near.sum(axis=1) >= _FEWEST_ANSWERS, luck, np.inf)
 
 
 def _is_misreading(work: Work, other: Work) -> bool:
     """Whether one misread number, or two that are swapped, turn one paper into the other."""
     names = [name for name, value in work.givens.items() if other.givens.get(name) != value]
     own = [work.givens[name] for name in names]
-    swapped = [other.givens.get(name) for name in reversed(names)]
-    return len(names) <= 1 or (len(names) == 2 and own == swapped)
+    others = [other.givens.get(name, math.nan) for name in names]
+    if len(names) == 1:
+        return others[0] in work.givens.values() or _looks_like(own[0], others[0])
+    return not names or (len(names) == 2 and own == others[::-1])
+
+
+def _looks_like(number: float, other: float) -> bool:
+    """0.53 may be read as 0.58, 0.35, 5.3 or -0.53, or rounded; but hardly as 0.91."""
+    last_place = min(_grain(number), _grain(other))
+    is_rounding = abs(number - other) <= 10 * last_place + _EXACT
+    return is_rounding or is_within(_digits(number), _digits(other), slips=1)
+
+
+def _digits(number: float) -> str:
+    return f"{abs(number):f}".replace(".", "").strip("0")

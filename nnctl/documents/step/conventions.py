@@ -18,7 +18,7 @@ def default_conventions(trace: Trace) -> Iterator[Text]:
         return
     found = [*_of_layers(trace), *_of_loss(trace), *_of_learning(trace), *_of_notation(trace)]
     if found:
-        text = phrase("Defaults, and the keys that change them: {list}.", list=clauses(found))
+        text = phrase("Conventions, and the keys that change them: {list}.", list=clauses(found))
         yield Text(text, "quiet")
 
 
