@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 from pathlib import Path
 
 import copiers
@@ -12,6 +13,7 @@ import yaml
 from conftest import CONFIGS, HOMEWORK, sets, write
 
 import nnctl as library
+from nnctl.classroom.exercises import drawing
 
 TEMPLATE = CONFIGS / "exercise.yaml"
 ASKED = ["y", "delta_y", "w5+", "w1+"]
@@ -177,6 +179,36 @@ def test_a_copied_matrix_is_found(nnctl):
 def test_a_misread_number_that_gives_another_variant_is_no_copy(nnctl):
     first, _ = set_for(nnctl, 2, *sets("exercise.vary=[targets]"))
     marked = marks_of("hw", [["student", *ASKED], ["002", *worked(first)]])
+    assert marked[0]["copied_from"] is None and marked[0]["score"] > 0
+
+
+def two_handouts(nnctl, monkeypatch, *inputs):
+    """A class of two, whose handouts differ only in these inputs."""
+    drawn = itertools.cycle(inputs)
+    monkeypatch.setattr(drawing, "_inputs", lambda *_: [list(next(drawn))])
+    variants = set_for(nnctl, 2, *sets("exercise.vary=[inputs]"))
+    by_inputs = {tuple(config_of(each)["data"]["inputs"][0]): each for each in variants}
+    return [by_inputs[each] for each in inputs]
+
+
+@pytest.mark.usefixtures("few_trials")
+@pytest.mark.parametrize(("other", "is_copy"), [(0.58, False), (0.93, False), (0.91, True)])
+def test_handouts_one_number_apart_show_a_copy_unless_they_look_alike(
+    nnctl, monkeypatch, other, is_copy
+):
+    own, source = two_handouts(nnctl, monkeypatch, (1.2, 0.53), (1.2, other))
+    marked = marks_of("hw", [["student", *ASKED], [own["student"], *worked(source)]])
+    assert marked[0]["copied_from"] == (source["student"] if is_copy else None)
+
+
+@pytest.mark.usefixtures("few_trials")
+def test_a_misreading_that_lands_beside_another_handout_is_no_copy(nnctl, monkeypatch):
+    own, _ = two_handouts(nnctl, monkeypatch, (1.2, 0.53), (1.7, 0.53001))
+    config = config_of(own)
+    config["data"]["inputs"][0][0] = 1.7
+    values = students.work(config)
+    answers = [f"{values[name]:.4f}" for name in ASKED]
+    marked = marks_of("hw", [["student", *ASKED], [own["student"], *answers]])
     assert marked[0]["copied_from"] is None and marked[0]["score"] > 0
 
 

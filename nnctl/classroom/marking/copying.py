@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnctl.arrays import Array
+from nnctl.classroom.marking import reworking
 from nnctl.classroom.marking.judging import Mark
 from nnctl.classroom.marking.matrix_answers import MatrixMark
 from nnctl.classroom.marking.scripts import Marking
@@ -51,6 +52,15 @@ class Work(NamedTuple):
     givens: dict[str, float]
     key: dict[str, float]
     written: dict[str, Written]
+    # Kept only where the script may be a copy, since a whole class's would fill the memory.
+    paper: Paper | None = None
+
+    @property
+    def evidence(self) -> dict[str, Written]:
+        """None, where the student's own paper explains it all."""
+        found = {name: each for name, each in self.written.items() if each.is_evidence}
+        is_too_little = len(found) < _FEWEST_ANSWERS or all(each.is_own for each in found.values())
+        return {} if is_too_little else found
 
 
 def copied_from(marking: Marking) -> str | None:
@@ -73,7 +83,8 @@ def work_of(paper: Paper, marking: Marking) -> Work:
         is_at_hand = any(abs(value - each) <= _MOST_UNITS * unit for each in at_hand)
         is_evidence = not (mark.is_sound or mark.is_trivial or mark.follows or is_at_hand)
         written[name] = Written(value, unit, is_own, is_evidence)
-    return Work(givens, key, written)
+    work = Work(givens, key, written)
+    return work._replace(paper=paper) if work.evidence else work
 
 
 def _grain(value: float) -> float:
@@ -100,7 +111,7 @@ def _single_values(
 def without_copies(markings: Sequence[Marking], works: Sequence[Work]) -> list[Marking]:
     """The same markings, but that a copied script earns nothing."""
     test = _CopyTest(works)
-    sources = map(test.source_of, works)
+    sources = map(test.source_of, range(len(works)))
     return [
         marking if source is None else _copied(marking, markings[source].script.student)
         for marking, source in zip(markings, sources, strict=True)
@@ -133,9 +144,10 @@ class _CopyTest:
         grains = [[_grain(work.key[name]) for work in works if name in work.key] for name in names]
         self.key_grains = np.array([np.median(each) for each in grains])
 
-    def source_of(self, work: Work) -> int | None:
-        evidence = {name: each for name, each in work.written.items() if each.is_evidence}
-        if len(evidence) < _FEWEST_ANSWERS or all(each.is_own for each in evidence.values()):
+    def source_of(self, student: int) -> int | None:
+        work = self.works[student]
+        evidence = work.evidence
+        if not evidence:
             return None
         columns = [self.column[name] for name in evidence]
         values, units, *_ = np.array(list(evidence.values())).T
@@ -153,6 +165,7 @@ class _CopyTest:
         by_script = _luck(distances, units, grains, spread)
 
         luck = np.minimum(by_key, by_script) + math.log(len(self.works))
+        luck[student] = np.inf
         most = np.log(np.where(self._fits_whole(work), _MOST_LUCK_OF_ALL, _MOST_LUCK_OF_SOME))
         source = int((luck - most).argmin())
         if luck[source] > most[source] or _is_misreading(work, self.works[source]):
@@ -189,17 +202,36 @@ def _luck(distances: Array, units: Array, grains: Array, spread: Array) -> Array
 
 
 def _is_misreading(work: Work, other: Work) -> bool:
-    """Whether one misread number, or two that are swapped, turn one paper into the other."""
-    names = [name for name, value in work.givens.items() if other.givens.get(name) != value]
-    own = [work.givens[name] for name in names]
-    others = [other.givens.get(name, math.nan) for name in names]
-    if len(names) == 1:
-        return others[0] in work.givens.values() or _looks_like(own[0], others[0])
-    return not names or (len(names) == 2 and own == others[::-1])
+    """Whether one misread number, or two that are swapped, would give the other's answers."""
+    own = work.givens
+    theirs = {name: other.givens.get(name, math.nan) for name in own}
+    names = [name for name in own if theirs[name] != own[name]]
+    is_swap = [own[name] for name in names] == [theirs[name] for name in reversed(names)]
+    if len(names) <= 2 and is_swap:
+        return True
+    for name in names:
+        is_likely = theirs[name] in own.values() or _looks_like(own[name], theirs[name])
+        if is_likely and (len(names) == 1 or _follows_from(work, name, theirs[name])):
+            return True
+    return False
+
+
+def _follows_from(work: Work, name: str, misread: float) -> bool:
+    """Whether the student's own paper gives the answers, with that number for that given."""
+    assert work.paper is not None
+    given = {name: reworking.Written(misread, 0, 0)}
+    lines = reworking.Reworking(work.paper.formulas, given, work.paper.refs)
+    return all(
+        abs(lines.result(key) - each.value) <= each.unit
+        for key, each in work.evidence.items()
+        if key in lines.formulas
+    )
 
 
 def _looks_like(number: float, other: float) -> bool:
     """0.53 may be read as 0.58, 0.35, 5.3 or -0.53, or rounded; but hardly as 0.91."""
+    if math.isnan(other):
+        return False
     last_place = min(_grain(number), _grain(other))
     is_rounding = abs(number - other) <= 10 * last_place + _EXACT
     return is_rounding or is_within(_digits(number), _digits(other), slips=1)
