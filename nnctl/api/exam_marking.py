@@ -1,13 +1,15 @@
 """Mark scripts against an exam's configs. A config that is set alone is its only question."""
 
+import gc
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from nnctl.api.calls import ConfigLike, ProgressBar
 from nnctl.classroom.assignment import Assignment
 from nnctl.classroom.marking.answers import Script
-from nnctl.classroom.marking.copying import without_copies, work_of
+from nnctl.classroom.marking.copying import Work, without_copies, work_of
 from nnctl.classroom.marking.exams import added_up, by_teacher, split_script
+from nnctl.classroom.marking.mistake_book import MistakeBook
 from nnctl.classroom.marking.scripts import Marker, Marking
 from nnctl.config.exam import Exam
 from nnctl.wording import phrase
@@ -73,11 +75,23 @@ class ExamMarker:
     ) -> list[Marking]:
         markings = []
         works = []
+        book = MistakeBook()
         with self.progress(phrase("students"), len(scripts)) as show:
             for script in scripts:
-                own = self._open(label, configs[script.student][label], script)
-                markings.append(Marker(own).mark(script))
-                if worked := own.step or own.graph:
-                    works.append(work_of(worked, markings[-1]))
+                # The last student's working is quickest to free while it is fresh.
+                gc.collect(0)
+                marking, work = self._variant(label, configs[script.student][label], script, book)
+                markings.append(marking)
+                if work:
+                    works.append(work)
                 show(len(markings))
         return without_copies(markings, works) if works else markings
+
+    def _variant(
+        self, label: str, config: ConfigLike, script: Script, book: MistakeBook
+    ) -> tuple[Marking, Work | None]:
+        own = self._open(label, config, script)
+        own.use_book(book)
+        marking = Marker(own).mark(script)
+        worked = own.step or own.graph
+        return marking, work_of(worked, marking) if worked else None

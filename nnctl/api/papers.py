@@ -1,7 +1,7 @@
 """A config → the paper that its students work."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nnctl.api.calls import ConfigLike, FilePath, as_source
 from nnctl.api.explain_graph import refuse_model_options
@@ -14,7 +14,7 @@ from nnctl.classroom.size_lines import size_name
 from nnctl.config.graph import GraphConfig
 from nnctl.config.overrides import Overrides
 from nnctl.config.sections import Config, Exercise
-from nnctl.config.source import ConfigSource, open_config, overridden
+from nnctl.config.source import ConfigSource, overridden
 from nnctl.errors import UserError
 from nnctl.explain.graph import graph_steps
 from nnctl.wording import phrase
@@ -36,12 +36,15 @@ def open_assignment(
     member: int = 1,
 ) -> Assignment:
     """`names` are those answered. A step is worked only if a question needs it."""
-    if is_graph(config, overrides):
+    source = ConfigSource(as_source(config), overrides)
+    tree = overridden(source.tree, overrides)
+    if "graph" in tree:
         refuse_model_options({"--model": model is not None, "--member": member != 1})
-        return _open_graph(config, overrides, steps_of(step))
-    if not is_about_sizes(config, overrides, names):
-        return Assignment.of_step(open_paper(config, overrides, step, model, names, member))
-    with open_config(as_source(config), overrides, for_sizes=True) as (settings, _):
+        return _open_graph(source, steps_of(step))
+    if not _asks_only_sizes(tree, names):
+        return _open_step(source, step, model, names, member)
+    with source.locating():
+        settings = source.load(for_sizes=True)
         return Assignment(settings, layers_of(settings))
 
 
@@ -49,8 +52,9 @@ def is_graph(config: ConfigLike, overrides: Overrides) -> bool:
     return "graph" in overridden(ConfigSource(as_source(config)).tree, overrides)
 
 
-def _open_graph(config: ConfigLike, overrides: Overrides, steps: range | None) -> Assignment:
-    with open_config(as_source(config), overrides, takes_graph=True) as (settings, _):
+def _open_graph(source: ConfigSource, steps: range | None) -> Assignment:
+    with source.locating():
+        settings = source.load(takes_graph=True)
         assert isinstance(settings, GraphConfig)
         if steps and len(steps) > 1:
             cause = phrase("a graph's answers are checked one step at a time")
@@ -59,11 +63,12 @@ def _open_graph(config: ConfigLike, overrides: Overrides, steps: range | None) -
         return Assignment(settings, [], graph=GraphPaper(settings, step))
 
 
-def is_about_sizes(config: ConfigLike, overrides: Overrides, names: Sequence[str] = ()) -> bool:
+def is_about_sizes(config: ConfigLike, overrides: Overrides) -> bool:
     """Whether all its questions are. It is read unchecked, since this decides what it needs."""
-    if not all(map(size_name, names)):
-        return False
-    tree = overridden(ConfigSource(as_source(config)).tree, overrides)
+    return _asks_only_sizes(overridden(ConfigSource(as_source(config)).tree, overrides), ())
+
+
+def _asks_only_sizes(tree: dict[str, Any], names: Sequence[str]) -> bool:
     exercise, data = (tree.get(name) for name in ("exercise", "data"))
     ask = (exercise.get("ask") if isinstance(exercise, dict) else None) or []
     named = [*names, *(ask if isinstance(ask, list | dict) else [ask])]
@@ -80,9 +85,23 @@ def open_paper(
     names: Iterable[str] = (),
     member: int = 1,
 ) -> Paper:
+    source = ConfigSource(as_source(config), overrides)
+    paper = _open_step(source, step, model, names, member).step
+    assert paper is not None
+    return paper
+
+
+def _open_step(
+    source: ConfigSource,
+    step: Step,
+    model: "FilePath | Model | None",
+    names: Iterable[str],
+    member: int,
+) -> Assignment:
     """Without `step`, names such as w1+@3 say how many steps there are."""
     saved = saved_model(model)
-    with open_config(as_source(config), overrides) as (settings, source):
+    with source.locating():
+        settings = source.load()
         if saved is None:
             _refuse_untyped_layers(settings, source)
         named = [*names, *(settings.exercise or Exercise()).points]
@@ -98,9 +117,7 @@ def open_paper(
             cause = phrase("at most {limit:,} steps are replayed", limit=MAX_REPLAYED_STEPS)
             hint = phrase("Choose an earlier step, or go on from a trained model with --model.")
             raise UserError(cause, hint, "--step")
-        paper = Paper(trace_config(settings, steps, saved, member))
-        Assignment.of_step(paper)  # a name that the step lacks is reported with its line
-        return paper
+        return Assignment.of_step(Paper(trace_config(settings, steps, saved, member)))
 
 
 def _refuse_untyped_layers(config: Config, source: ConfigSource) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from nnctl.classroom.graph_paper import GraphPaper
 from nnctl.classroom.marking.answers import Answer
 from nnctl.classroom.marking.graph_topic import GraphTopic
+from nnctl.classroom.marking.mistake_book import MistakeBook
 from nnctl.classroom.marking.size_topic import SizeTopic
 from nnctl.classroom.marking.step_topic import StepTopic
 from nnctl.classroom.marking.topic import Topic
@@ -28,7 +29,8 @@ class Assignment:
         self.exercise = config.exercise or Exercise()
         self.step = step
         self.sizes = SizeTopic(layers, self.exercise.follow_through)
-        self.topics: list[Topic] = [self.sizes, *([StepTopic(step)] if step else [])]
+        self._step_topics = [StepTopic(step)] if step else []
+        self.topics: list[Topic] = [self.sizes, *self._step_topics]
         self.graph = graph
         if graph:
             self.topics = [GraphTopic(graph)]
@@ -37,6 +39,11 @@ class Assignment:
     @classmethod
     def of_step(cls, step: Paper) -> "Assignment":
         return cls(step.config, step.steps[step.first].layers, step)
+
+    def use_book(self, book: MistakeBook) -> None:
+        """One that the other variants of this question use too."""
+        for topic in self._step_topics:
+            topic.judge.diagnoser.book = book
 
     def topic_of(self, name: str) -> Topic:
         return next((topic for topic in self.topics if topic.claims(name)), self.topics[-1])

@@ -1,6 +1,5 @@
 """The steps that a student is asked to work, as one chain of named lines."""
 
-import copy
 import math
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -17,7 +16,7 @@ from nnctl.explain.symbols import Symbols
 from nnctl.explain.trace import Trace
 from nnctl.explain.values import StepValues
 from nnctl.explain.working import is_small, write_out
-from nnctl.formula.expression import Equation, Expr, Given, Symbol
+from nnctl.formula.expression import Call, Constant, Equation, Expr, Given, Symbol
 from nnctl.formula.ref import Index, Ref, Stage
 from nnctl.wording import phrase
 
@@ -32,9 +31,18 @@ def substituted(expr: Expr, change: Callable[[Symbol], Expr]) -> Expr:
         return change(expr)
     if not expr.parts:
         return expr
-    changed = copy.copy(expr)
-    changed.parts = tuple(substituted(part, change) for part in expr.parts)
-    return changed
+    return expr.with_parts([substituted(part, change) for part in expr.parts])
+
+
+def _outline(expr: Expr, numbers: dict[str, float]) -> object:
+    """A formula without its symbols' values, which go into `numbers`."""
+    if isinstance(expr, Symbol):
+        numbers[expr.name] = expr.value
+        return expr.name
+    if isinstance(expr, Constant):
+        return expr.value
+    operation = expr.name if isinstance(expr, Call) else type(expr)
+    return operation, *[_outline(part, numbers) for part in expr.parts]
 
 
 def split_step(typed: str) -> tuple[str, int | None]:
@@ -70,6 +78,13 @@ class Entry(NamedTuple):
     column: int = 0
 
 
+class Outline(NamedTuple):
+    """The variants of a class mostly have the same `lines`, and differ in their `numbers`."""
+
+    lines: object
+    numbers: dict[str, float]  # of each symbol that a line uses
+
+
 class Paper:
     """A value's key is its name, and over several steps its name and step, as in w1+@3.
 
@@ -94,6 +109,10 @@ class Paper:
             for step, values in self._singles.items()
             if traces[0].is_in_arrays
         }
+        # Reading a name is slow, and the same few are read again and again.
+        self._refs: dict[str, Ref] = {}
+        self._found: dict[str, str | None] = {}
+        self._expected: dict[str, float] = {}
 
     def values(self, step: int) -> StepValues | MatrixValues:
         """By the names that a student may use."""
@@ -101,8 +120,10 @@ class Paper:
 
     def ref(self, key: str) -> Ref:
         """Of a single value that may be asked for, with its step."""
-        name, step = self.parts(key)
-        return self._singles[step].ref(name)._replace(step=step)
+        if key not in self._refs:
+            name, step = self.parts(key)
+            self._refs[key] = self._singles[step].ref(name)._replace(step=step)
+        return self._refs[key]
 
     def key_of(self, ref: Ref) -> str:
         symbols = self.steps[ref.step]
@@ -118,6 +139,11 @@ class Paper:
         return name, step or self.first
 
     def find(self, typed: str) -> str | None:
+        if typed not in self._found:
+            self._found[typed] = self._find(typed)
+        return self._found[typed]
+
+    def _find(self, typed: str) -> str | None:
         name, step = split_step(typed)
         if step is None and len(self.steps) > 1:
             return None
@@ -219,8 +245,10 @@ class Paper:
         raise UserError(cause, hint, place)
 
     def expected(self, key: str) -> float:
-        name, step = self.parts(key)
-        return self._singles[step][name]
+        if key not in self._expected:
+            name, step = self.parts(key)
+            self._expected[key] = self._singles[step][name]
+        return self._expected[key]
 
     def unchanged(self, key: str) -> float | None:
         """What the value would be if the step had learnt nothing."""
@@ -309,6 +337,12 @@ class Paper:
     def formulas(self) -> dict[str, Expr]:
         """Every line by key, in working order, with symbols that name other keys."""
         return {key: self.linked(line.right, step) for key, (step, line) in self._lines.items()}
+
+    @cached_property
+    def outline(self) -> Outline:
+        numbers: dict[str, float] = {}
+        lines = tuple((key, _outline(line, numbers)) for key, line in self.formulas.items())
+        return Outline(lines, numbers)
 
     @cached_property
     def _lines(self) -> dict[str, tuple[int, Equation]]:

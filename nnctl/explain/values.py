@@ -124,6 +124,7 @@ class StepValues(Mapping[str, float]):
         series = list(self._series(trace))
         self.series = {name: values for name, _, values in series}
         self._refs = {name: ref for name, ref, _ in series}
+        self._canonical: dict[str, str] = {}
 
     def _series(self, trace: Trace) -> Iterator[tuple[str, Ref, Array]]:
         """The names that have one value for each sample."""
@@ -166,6 +167,11 @@ class StepValues(Mapping[str, float]):
             yield "loss", Ref("loss"), trace.row_losses
 
     def canonical(self, name: str) -> str:
+        if name not in self._canonical:
+            self._canonical[name] = self._respelt(name)
+        return self._canonical[name]
+
+    def _respelt(self, name: str) -> str:
         name = normalise(name)
         if self.names.network.output.units == 1:
             name = re.sub(r"(^|[_∂])([yt])1(?=$|[\[/+])", r"\1\2", name)

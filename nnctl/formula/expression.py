@@ -3,7 +3,6 @@
 Each operation has its value in `combine`, and its one derivative rule in `pull_back`.
 """
 
-import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -68,6 +67,12 @@ class Expr:
     def symbols(self) -> Iterator["Symbol"]:
         for part in self.parts:
             yield from part.symbols()
+
+    def with_parts(self, parts: Iterable["Expr"]) -> Self:
+        """A copy that has these parts. `copy.copy` takes several times as long."""
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), parts=tuple(parts))
+        return changed
 
     def __add__(self, other: "Expr") -> "Expr":
         return total([self, other])
@@ -427,9 +432,11 @@ def column_sums(matrix: Expr) -> Expr:
 
 
 def is_matrix(expr: Expr) -> bool:
+    if not expr.parts:
+        return isinstance(expr, Matrix)
     if isinstance(expr, Call) and expr.name == "sum":
         return False
-    return isinstance(expr, Matrix) or any(map(is_matrix, expr.parts))
+    return any(map(is_matrix, expr.parts))
 
 
 def worked_out(expr: Expr) -> Expr:
@@ -442,10 +449,9 @@ def with_numbers(expr: Expr, change: Callable[[Any], Any]) -> Expr:
     """A copy, in which `change` gives each symbol and constant its value."""
     if expr is HALF:  # which is told by its identity
         return expr
-    changed = copy.copy(expr)
-    if isinstance(changed, Symbol | Constant):
+    changed = expr.with_parts([with_numbers(part, change) for part in expr.parts])
+    if isinstance(changed, (Symbol, Constant)):
         changed.value = change(expr)
-    changed.parts = tuple(with_numbers(part, change) for part in expr.parts)
     return changed
 
 

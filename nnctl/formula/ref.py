@@ -45,4 +45,4 @@ class Ref(NamedTuple):
         return self.indices if self.sample is None else (*self.indices, self.sample)
 
     def at(self, stage: Stage) -> "Ref":
-        return self._replace(stage=stage)
+        return Ref(*self[:5], stage, self.step, self.detail)

@@ -62,6 +62,10 @@ class _Writer:
         if self._is_number(expr):
             return syntax.number(_number_text(expr, self.digits))
         match expr:
+            case Product():
+                return self._product(expr)
+            case Sum():
+                return self._sum(expr)
             case Matrix() if self.numbers:
                 return _written_matrix(expr.value, syntax, max(self.digits, expr.digits))
             case Matrix():
@@ -74,12 +78,8 @@ class _Writer:
                 return syntax.partial(syntax.symbol(expr.top), syntax.symbol(expr.bottom))
             case Symbol():
                 return syntax.symbol(expr)
-            case Sum():
-                return self._sum(expr)
             case Negative():
                 return syntax.negate + self._operand(expr.parts[0])
-            case Product():
-                return self._product(expr)
             case Quotient():
                 return self._quotient(expr)
             case Power():
@@ -91,9 +91,9 @@ class _Writer:
         raise TypeError(f"no way to write a {type(expr).__name__}")
 
     def _is_number(self, expr: Expr) -> TypeGuard[Constant | Symbol]:
-        if isinstance(expr, Matrix):
+        if expr.parts or isinstance(expr, Matrix):
             return False
-        return isinstance(expr, Constant) or (self.numbers and isinstance(expr, Symbol))
+        return self.numbers or isinstance(expr, Constant)
 
     def _transposed(self, expr: Expr) -> str:
         if self.numbers and isinstance(expr, Matrix):
@@ -126,7 +126,7 @@ class _Writer:
 
     def _operand(self, expr: Expr) -> str:
         """In brackets if it is a sum, or starts with a minus."""
-        if isinstance(expr, Sum | Negative) or self._is_negative_number(expr):
+        if isinstance(expr, (Sum, Negative)) or self._is_negative_number(expr):
             return self._bracketed(expr)
         return self.write(expr)
 
@@ -241,8 +241,10 @@ def _follows(before: Expr, after: Expr, work: Callable[[Expr], Expr | None], dig
 
 
 def _settled(own: Any, printed: Any) -> Any:
-    settled = np.where((printed == 0) & (np.abs(own) < _NOISE), 0.0, own)
-    return settled if settled.ndim else settled.item()
+    is_noise = (printed == 0) & (abs(own) < _NOISE)
+    if isinstance(is_noise, np.ndarray):
+        return np.where(is_noise, 0.0, own)
+    return 0.0 if is_noise else own
 
 
 def _has_large_matrix(expr: Expr) -> bool:

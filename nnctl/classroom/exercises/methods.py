@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from nnctl.classroom.marking.mistake import Mistake
 from nnctl.classroom.marking.mistakes import common_mistakes
-from nnctl.classroom.marking.reworking import Reworking, Written, needs
+from nnctl.classroom.marking.reworking import Reworking, needs
 from nnctl.classroom.paper import Paper
-from nnctl.formula.expression import Call, Constant, Expr, Symbol
+from nnctl.formula.expression import Expr
 
 
 class Method(NamedTuple):
@@ -27,27 +27,21 @@ class Methods:
         self, paper: Paper, asked: Collection[str]
     ) -> Iterator[tuple[Method, dict[str, float]]]:
         """What each gives with this paper's own numbers."""
-        numbers: dict[str, float] = {}
-        shape = tuple((key, _shape(line, numbers)) for key, line in paper.formulas.items())
-        givens = {
-            name: Written(value, 0, 0)
-            for name, value in numbers.items()
-            if name not in paper.formulas
-        }
+        shape, numbers = paper.outline
         if shape in self._by_shape:
             formulas, methods = self._by_shape[shape]
         else:
             formulas = paper.formulas
             methods = [_method(mistake, paper, asked) for mistake in common_mistakes(paper)]
-            known = givens.keys() | formulas.keys()
+            known = numbers.keys() | formulas.keys()
             # A number that only a mistake uses could not be replaced by the next paper's.
             if all(method.sound <= known for method in methods):
                 self._by_shape[shape] = formulas, methods
-        right = Reworking(formulas, givens, paper.refs)
+        right = Reworking(formulas, {}, paper.refs, numbers)
         for method in methods:
             lines = method.sound & formulas.keys()
-            start = givens | {key: Written(right.result(key), 0, 0) for key in lines}
-            own = Reworking(method.formulas, start, paper.refs)
+            start = numbers | {key: right.result(key) for key in lines}
+            own = Reworking(method.formulas, {}, paper.refs, start)
             yield (
                 method,
                 {key: (own if key in own.formulas else right).result(key) for key in asked},
@@ -73,14 +67,3 @@ def _method(mistake: Mistake, paper: Paper, asked: Collection[str]) -> Method:
             pending += users[key]
     used = frozenset(name for line in reached.values() for name in needs(line))
     return Method(mistake.id, mistake.description, reached, used - reached.keys())
-
-
-def _shape(expr: Expr, numbers: dict[str, float]) -> object:
-    """A formula without its symbols' values, which go into `numbers`."""
-    if isinstance(expr, Symbol):
-        numbers[expr.name] = expr.value
-        return expr.name
-    if isinstance(expr, Constant):
-        return expr.value
-    operation = expr.name if isinstance(expr, Call) else type(expr)
-    return operation, *[_shape(part, numbers) for part in expr.parts]

@@ -59,6 +59,8 @@ class Screen:
         self.entries = {question: paper.entries(question) for question in self.points}
         keys = [entry.key for entries in self.entries.values() for entry in entries]
         self.right = {key: paper.expected(key) for key in keys}
+        # By a value's key and the places asked for: what the mistakes give for it.
+        self._slipped: dict[tuple[str, int], set[float]] = {}
 
     def right_answer(self, question: str, digits: int) -> str:
         return self._written(question, self.right, digits)
@@ -176,8 +178,10 @@ class Screen:
         key = self._first_changed(answers)
         right = self.right[key]
         room = max(abs(right) / 5, 2 * abs(answers[key] - right))
-        values = {round(slip.answers[key], digits) for slip in self.slips.values()}
-        rivals = sum(abs(value - right) <= room for value in values)
+        if (key, digits) not in self._slipped:
+            values = {round(slip.answers[key], digits) for slip in self.slips.values()}
+            self._slipped[key, digits] = values
+        rivals = sum(abs(value - right) <= room for value in self._slipped[key, digits])
         return room >= rivals * _AMPLE_UNITS * 10.0**-digits
 
     def _unmoved(self, digits: int) -> Flaw | None:

@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nnctl.classroom.marking.mistake import CUT_OFF, SUMMARIES, Mistake
-from nnctl.classroom.marking.mistakes import common_mistakes, described
+from nnctl.classroom.marking.mistake_book import MistakeBook, Mistaken
+from nnctl.classroom.marking.mistakes import described
 from nnctl.classroom.marking.reworking import Reworking, Written
 from nnctl.classroom.marking.rounding import Habit, Precision
 from nnctl.classroom.paper import Paper
@@ -36,6 +37,7 @@ class Diagnosis(NamedTuple):
 
 class _Fit(NamedTuple):
     mistake: Mistake
+    mistaken: Reworking
     chances: dict[str, float]  # for each wrong answer that it gives: the chance of that by luck
     is_contradicted: bool
 
@@ -43,10 +45,11 @@ class _Fit(NamedTuple):
 class Diagnoser:
     def __init__(self, paper: Paper) -> None:
         self.paper = paper
+        self.book = MistakeBook()
 
     @cached_property
-    def mistakes(self) -> list[Mistake]:
-        return common_mistakes(self.paper)
+    def _mistakes(self) -> tuple[list[Mistaken], Mapping[str, float]]:
+        return self.book.look_up(self.paper)
 
     def diagnose(
         self, written: Mapping[str, Written], wrong: Sequence[str]
@@ -57,12 +60,11 @@ class Diagnoser:
         if not wrong:
             return {}
         sound = Reworking(paper.formulas, written, paper.refs)
-        reworkings = [
-            Reworking(each.formulas(paper), written, paper.refs) for each in self.mistakes
-        ]
+        ways, numbers = self._mistakes
+        reworkings = [Reworking(each.formulas, written, paper.refs, numbers) for each in ways]
         spreads = {key: _spread(written[key], sound.result(key)) for key in wrong}
         fits = [self._cut_off(sound, spreads)]
-        for mistake, mistaken in zip(self.mistakes, reworkings, strict=True):
+        for (mistake, _), mistaken in zip(ways, reworkings, strict=True):
             fits.append(self._fit(mistake, mistaken, sound, spreads))
         has_worked = self._has_worked(sound, wrong)
         found = {}
@@ -116,13 +118,13 @@ class Diagnoser:
                 width = answer.unit + allowance
             chances[key] = min(1, width / spreads[key])
         if not chances:
-            return _Fit(mistake, chances, is_contradicted=False)
+            return _Fit(mistake, mistaken, chances, is_contradicted=False)
         is_contradicted = any(
             mistaken.allowance(key, answer, precision) is None
             for key, answer in sound.written.items()
             if key not in chances and is_changed(key)
         )
-        return _Fit(mistake, chances, is_contradicted)
+        return _Fit(mistake, mistaken, chances, is_contradicted)
 
     def _cut_off(self, sound: Reworking, spreads: dict[str, float]) -> _Fit:
         chances = {}
@@ -134,7 +136,7 @@ class Diagnoser:
             if is_cut and not answer.agrees(sound.result(key), 0):
                 chances[key] = min(1, answer.unit / spread)
         return _Fit(
-            Mistake(CUT_OFF, phrase(SUMMARIES[CUT_OFF]), {}), chances, is_contradicted=False
+            Mistake(CUT_OFF, phrase(SUMMARIES[CUT_OFF]), {}), sound, chances, is_contradicted=False
         )
 
     def _best(self, key: str, fits: list[_Fit], sound: Reworking) -> list[Diagnosis]:
@@ -148,16 +150,15 @@ class Diagnoser:
         for fit in fits:
             mistake = fit.mistake
             if merit(fit) == best and mistake.id not in by_id:
-                redo = self._first_spoiled(key, mistake, sound)
+                redo = self._first_spoiled(key, fit, sound)
                 by_id[mistake.id] = Diagnosis(mistake.id, described(mistake, redo), redo)
         return list(by_id.values())
 
-    def _first_spoiled(self, key: str, mistake: Mistake, sound: Reworking) -> Equation | None:
-        mistaken = Reworking(mistake.formulas(self.paper), sound.written, self.paper.refs)
+    def _first_spoiled(self, key: str, fit: _Fit, sound: Reworking) -> Equation | None:
         unwritten = sound.ancestors(key) - sound.written.keys()
-        lines = (unwritten | {key}) & mistake.changes.keys() & sound.formulas.keys()
+        lines = (unwritten | {key}) & fit.mistake.changes.keys() & sound.formulas.keys()
         for line in sorted(lines, key=self.paper.in_working_order):
-            if _differ(mistaken, sound, line):
+            if _differ(fit.mistaken, sound, line):
                 return self.paper.equation(line)
         return self.paper.equation(key)
 

@@ -7,6 +7,7 @@ from nnctl.classroom.graph_paper import GraphPaper
 from nnctl.classroom.marking.answers import Answer
 from nnctl.classroom.marking.graph_mistakes import graph_mistakes
 from nnctl.classroom.marking.judging import Mark
+from nnctl.classroom.marking.mistake_book import MistakeBook
 from nnctl.classroom.marking.step_topic import StepTopic
 from nnctl.formula.expression import Equation
 
@@ -20,7 +21,7 @@ class GraphTopic(StepTopic):
     def __init__(self, paper: GraphPaper) -> None:
         super().__init__(paper)
         self.graph = paper.graph
-        self.judge.diagnoser.mistakes = graph_mistakes(paper.graph)
+        self.judge.diagnoser.book = MistakeBook(lambda _: graph_mistakes(paper.graph))
 
     def require(self, answer: Answer) -> str:
         self.graph.require(answer.name, answer.place)

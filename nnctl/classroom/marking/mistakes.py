@@ -1,6 +1,5 @@
 """The mistakes that can be made with any network, and those of its own kinds of layer."""
 
-import copy
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
@@ -270,8 +269,7 @@ def _without_activations(expr: Expr) -> Expr:
     """The same values, through functions whose slope is 1."""
     if not expr.parts:
         return expr
-    changed = copy.copy(expr)
-    changed.parts = tuple(map(_without_activations, expr.parts))
+    changed = expr.with_parts(map(_without_activations, expr.parts))
     if isinstance(changed, Call) and _is_activation(changed):
         changed.slope = lambda *_: ONE
     return changed

@@ -1,16 +1,15 @@
 """Work a paper's lines again, from the values that a student wrote down."""
 
 import math
-from collections.abc import Callable, Container, Mapping
-from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from collections.abc import Container, Iterator, Mapping
+from functools import lru_cache, partial
+from typing import NamedTuple
 
 from nnctl.classroom.marking.rounding import Habit, Precision, Range, possible_range
 from nnctl.classroom.paper import is_new_weight
 from nnctl.formula.expression import Expr, Symbol
 from nnctl.formula.ref import Ref
 
-_T = TypeVar("_T")
 # Rounding excuses at most this many units of the last place, and this share of the value.
 _MOST_UNITS = 100
 _MOST_SHARE = 0.06
@@ -51,58 +50,75 @@ def _line_range(formula: Expr, inputs: tuple[tuple[str, Range], ...], kept: Prec
 
 
 class Reworking:
-    """A line uses the student's own earlier values, and works out those that are not written."""
+    """A line uses the student's own earlier values, and works out those that are not written.
+
+    Where the formulas were written for another variant, `numbers` replace those in them.
+    """
 
     def __init__(
-        self, formulas: Mapping[str, Expr], written: Mapping[str, Written], refs: Mapping[str, Ref]
+        self,
+        formulas: Mapping[str, Expr],
+        written: Mapping[str, Written],
+        refs: Mapping[str, Ref],
+        numbers: Mapping[str, float] = {},
     ) -> None:
         self.formulas = formulas
         self.refs = refs
         self.written = written
+        self.numbers = numbers
         # For each way of rounding: the lines' results, and the values carried on from them.
         self._points: dict[Habit | None, tuple[dict[str, float], dict[str, float]]] = {}
         self._ranges: dict[Precision, tuple[dict[str, Range], dict[str, Range]]] = {}
 
     def result(self, key: str, habit: Habit | None = None) -> float:
         """What the line gives exactly, or for someone with this habit."""
-        results, carried = self._points.setdefault(habit, ({}, {}))
+        if habit not in self._points:
+            self._points[habit] = {}, dict(self.numbers)
+        results, carried = self._points[habit]
+        if key not in results:
+            for line in self._in_order(key, results, self.written):
+                results[line] = self._work(line, carried, habit)
+                carried[line] = self._rounded(line, habit, results[line])
+        return results[key]
 
-        def work(line: str) -> float:
-            ref = self.refs.get(line)
-
-            def rounded(value: float) -> float:
-                if abs(value) < TIE and ref and ref.role == "net" and _is_forward(ref):
-                    return 0.0
-                return habit.round(value, backward=not _is_forward(ref)) if habit else value
-
-            formula = self.formulas[line]
-            for name in needs(formula) & self.written.keys():
+    def _work(self, line: str, carried: dict[str, float], habit: Habit | None) -> float:
+        formula = self.formulas[line]
+        for name in needs(formula):
+            if name in self.written:
                 carried[name] = self.written[name].value
-            each_operation = rounded if habit and habit.every_operation else float
-            try:
-                value = formula.evaluate(carried, each_operation)
-            except (ArithmeticError, ValueError):  # such as the logarithm of a value rounded to 0
-                value = math.nan
-            carried[line] = rounded(value)
-            return value
+        rounds_each = habit and habit.every_operation
+        each_operation = partial(self._rounded, line, habit) if rounds_each else float
+        try:
+            return formula.evaluate(carried, each_operation)
+        except (ArithmeticError, ValueError):  # such as the logarithm of a value rounded to 0
+            return math.nan
 
-        return self._in_order(key, results, work, self.written)
+    def _rounded(self, line: str, habit: Habit | None, value: float) -> float:
+        ref = self.refs.get(line)
+        if abs(value) < TIE and ref and ref.role == "net" and _is_forward(ref):
+            return 0.0
+        return habit.round(value, backward=not _is_forward(ref)) if habit else value
+
+    def _right(self, symbol: Symbol) -> float:
+        return self.numbers.get(symbol.name, symbol.value)
 
     def value(self, symbol: Symbol) -> float:
         """What the student has for it: written, worked out from what is written, or given."""
         if symbol.name in self.written:
             return self.written[symbol.name].value
-        return self.result(symbol.name) if symbol.name in self.formulas else symbol.value
+        return self.result(symbol.name) if symbol.name in self.formulas else self._right(symbol)
 
     def operands(self, key: str) -> list[tuple[float, float]]:
         """Each value that the line uses: the student's, and the right one."""
-        return [(self.value(each), each.value) for each in self.formulas[key].symbols()]
+        return [(self.value(each), self._right(each)) for each in self.formulas[key].symbols()]
 
     def result_range(self, key: str, precision: Precision) -> Range:
         """All that the line may give, when anything on the way may be rounded."""
-        results, carried = self._ranges.setdefault(precision, ({}, {}))
-
-        def work(line: str) -> Range:
+        if precision not in self._ranges:
+            givens = {name: Range(value, value) for name, value in self.numbers.items()}
+            self._ranges[precision] = {}, givens
+        results, carried = self._ranges[precision]
+        for line in self._in_order(key, results):
             formula = self.formulas[line]
             for name in needs(formula) & self.written.keys():
                 carried[name] = _behind(self.written[name], results.get(name))
@@ -110,35 +126,27 @@ class Reworking:
             is_tiny = line in self.refs and self.refs[line].detail in _MEAN_SQUARES
             kept = precision._replace(significant=True) if is_tiny else precision
             inputs = tuple((name, carried[name]) for name in needs(formula) if name in carried)
-            span = _line_range(formula, inputs, kept)
-            carried[line] = kept.widened(span)
-            return span
-
-        return self._in_order(key, results, work)
+            results[line] = _line_range(formula, inputs, kept)
+            carried[line] = kept.widened(results[line])
+        return results[key]
 
     def _in_order(
-        self,
-        key: str,
-        results: dict[str, _T],
-        work: Callable[[str], _T],
-        known: Container[str] = (),
-    ) -> _T:
-        """Without recursion, which a long range of steps would exhaust."""
+        self, key: str, done: Container[str], known: Container[str] = ()
+    ) -> Iterator[str]:
+        """The lines to work next, each of which the caller adds to `done`.
+
+        Without recursion, which a long range of steps would exhaust.
+        """
         pending = [key]
-        while key not in results:
+        while key not in done:
             line = pending[-1]
-            waiting = [
-                name
-                for name in needs(self.formulas[line])
-                if name in self.formulas and name not in results and name not in known
-            ]
-            if waiting:
-                pending += waiting
-                continue
-            pending.pop()
-            if line not in results:
-                results[line] = work(line)
-        return results[key]
+            for name in needs(self.formulas[line]):
+                if name in self.formulas and name not in done and name not in known:
+                    pending.append(name)
+            if pending[-1] == line:  # it waits for nothing
+                pending.pop()
+                if line not in done:
+                    yield line
 
     def allowance(self, key: str, answer: Written, precision: float) -> float | None:
         """How wide a range of rounded work takes in this answer; None if no rounding gives it."""
@@ -163,7 +171,7 @@ class Reworking:
 
     def _start_of(self, key: str) -> float:
         """The old weight, which the line of a new one begins with."""
-        return next(self.formulas[key].symbols()).value
+        return self._right(next(self.formulas[key].symbols()))
 
     def ancestors(self, key: str) -> set[str]:
         """The lines and givens that it depends on, back to the nearest written values."""

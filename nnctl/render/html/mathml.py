@@ -1,6 +1,7 @@
 """Formulas as MathML, which browsers typeset with no script."""
 
 import re
+from functools import lru_cache
 
 from markupsafe import Markup
 
@@ -14,9 +15,10 @@ def _operator(sign: str) -> str:
     return f'<mo form="infix">{sign}</mo>'
 
 
-def _subscript(symbol: Symbol) -> str:
+@lru_cache(1024)
+def _subscript(text: str) -> str:
     parts = []
-    for number, letters in re.findall(r"([\d,]+)|(\D+)", typeset_subscript(symbol)):
+    for number, letters in re.findall(r"([\d,]+)|(\D+)", text):
         parts.append(f"<mn>{number}</mn>" if number else f"<mi>{letters}</mi>")
     return f"<mrow>{''.join(parts)}</mrow>"
 
@@ -50,10 +52,11 @@ class _MathML(Syntax):
 
     def symbol(self, symbol: Symbol) -> str:
         written = f"<mi>{symbol.base.removeprefix('Δ')}</mi>"
+        below = _subscript(typeset_subscript(symbol))
         if symbol.sub and symbol.mark:
-            written = f"<msubsup>{written}{_subscript(symbol)}{_MARKS[symbol.mark]}</msubsup>"
+            written = f"<msubsup>{written}{below}{_MARKS[symbol.mark]}</msubsup>"
         elif symbol.sub:
-            written = f"<msub>{written}{_subscript(symbol)}</msub>"
+            written = f"<msub>{written}{below}</msub>"
         elif symbol.mark:
             written = self.power(written, _MARKS[symbol.mark])
         if symbol.base.startswith("Δ"):

@@ -94,15 +94,16 @@ def _cell(cell: Cell, digits: int) -> str:
     return format_cell(cell, MATHML, digits)
 
 
-def _pieces(form: str) -> list[str]:
-    return [MATHML.inline(piece) for piece in form.split(BREAK) if piece]
+def _in_pieces(form: str) -> str:
+    """A browser wraps only between <math>s."""
+    return MATHML.inline("</math><math>".join(filter(None, form.split(BREAK))))
 
 
-def _typeset(equation: Equation, digits: int) -> tuple[str, list[list[list[str]]]]:
-    """The left side, and each line's forms in pieces: a browser wraps only between <math>s."""
+def _typeset(equation: Equation, digits: int) -> tuple[str, list[list[str]]]:
+    """The left side, and each line's forms."""
     left, lines = equation_lines(equation, MATHML, digits, TYPESET_WIDTH)
-    pieces = [list(map(_pieces, _BEFORE_A_FORM.split(line)[1:])) for line in lines]
-    return MATHML.inline(left), pieces
+    forms = [list(map(_in_pieces, _BEFORE_A_FORM.split(line)[1:])) for line in lines]
+    return MATHML.inline(left), forms
 
 
 def _diagram(drawing: Drawing) -> Markup:

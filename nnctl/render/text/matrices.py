@@ -35,4 +35,4 @@ def drawn(formula: str) -> list[str]:
 
 
 def drawn_width(formula: str) -> int:
-    return cell_len(drawn(formula)[0])
+    return cell_len(drawn(formula)[0] if "[" in formula else formula)
