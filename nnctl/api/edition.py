@@ -1,9 +1,8 @@
 """What one run of `exercise` adds to a folder."""
 
-import gc
 import os
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from nnctl.classroom.exercises.course import Course, Entry, place_combined, writ
 from nnctl.classroom.exercises.drawing import Tree
 from nnctl.classroom.exercises.students import Students
 from nnctl.classroom.file_names import file_stems
+from nnctl.classroom.groups import in_groups
 from nnctl.config.exam import labelled
 from nnctl.config.source import ConfigSource
 from nnctl.config.yaml_writer import to_yaml
@@ -31,6 +31,8 @@ KINDS = {
 }
 _SHEET = "answers.csv"
 _BANK = "moodle.xml"
+# A student's entry, and their papers by label
+_Student = tuple[Entry, dict[str, pages.Issued]]
 
 
 class Template(NamedTuple):
@@ -61,6 +63,7 @@ class Edition:
         self.progress = progress
         self.title = self.exam.title or templates[""].tree["title"]
         self.earlier = list(course.entries.values())
+        self.earlier_files = {name for each in self.earlier for name in each.files}
         self.own: dict[str, bytes] = {}
         self.handouts: list[Document] = []
         # Questions with one template have one issuer, so they never have the same givens.
@@ -101,15 +104,15 @@ class Edition:
         with self.progress(phrase("students"), len(self.earlier) + len(new)) as show:
             for entry in self.earlier:
                 papers = {label: self._restored(entry, label) for label in self.templates}
-                self._write_up(entry, papers, list(filter(self._lacks, [entry.handout, entry.key])))
+                self._write_up([(entry, papers)])
                 show(len(self.handouts))
-            for student in new:
-                self._enrol(student, wanted.details[student], stems[student])
+            for group in in_groups(new):
+                self._write_up(
+                    [self._enrol(each, wanted.details[each], stems[each]) for each in group]
+                )
                 show(len(self.handouts))
-                # Their working is all garbage now, and is quickest to free while it is fresh.
-                gc.collect(0)
 
-    def _enrol(self, student: str, details: dict[str, str], stem: str) -> None:
+    def _enrol(self, student: str, details: dict[str, str], stem: str) -> _Student:
         configs = {label: f"configs/{labelled(stem, label)}.yaml" for label in self.templates}
         papers = {label: self._drawn(student, label, file) for label, file in configs.items()}
         entry = self.course.entries[student] = Entry(
@@ -120,7 +123,7 @@ class Edition:
             key=f"keys/{stem}.{self.ending}",
             givens={label: paper.givens for label, paper in papers.items()},
         )
-        self._write_up(entry, papers, [entry.handout, entry.key])
+        return entry, papers
 
     def _drawn(self, student: str, label: str, file: str) -> pages.Issued:
         _, issuer, source = self.templates[label]
@@ -143,19 +146,39 @@ class Edition:
             raise UserError(cause, phrase("Put it back from a copy."), self.folder / file)
         return paper
 
-    def _write_up(self, entry: Entry, papers: dict[str, pages.Issued], files: list[str]) -> None:
-        sections = [pages.Section(each, papers.get(each.label)) for each in self.exam.questions]
-        self.handouts.append(self._typeset(pages.handout(entry, self.title, sections)))
-        if entry.handout in files:
-            self.own[entry.handout] = self._page(self.handouts[-1])
-        if entry.key in files:
-            self.own[entry.key] = self._page(pages.key(entry, self.title, sections))
+    def _write_up(self, students: Sequence[_Student]) -> None:
+        """A stage at a time. An earlier student's files are written only if they are missing."""
+        entries = [entry for entry, _ in students]
+        sections = [
+            [pages.Section(each, papers.get(each.label)) for each in self.exam.questions]
+            for _, papers in students
+        ]
+        pairs = list(zip(entries, sections, strict=True))
+        handouts = [pages.handout(entry, self.title, own) for entry, own in pairs]
+        handouts = list(map(self._typeset, handouts))
+        self.handouts += handouts
+        documents = {
+            entry.handout: handout
+            for entry, handout in zip(entries, handouts, strict=True)
+            if self._is_due(entry.handout)
+        }
+        for entry, own in pairs:
+            if self._is_due(entry.key):
+                documents[entry.key] = pages.key(entry, self.title, own)
+        self.own |= {file: self._page(document) for file, document in documents.items()}
         if self.kind == "moodle":
-            for section in sections:
-                variants = self.quiz[section.question.label]
-                givens = section.issued.givens if section.issued else ""
-                if givens not in variants:
-                    variants[givens] = pages.question(entry, section)
+            for entry, own in pairs:
+                self._add_to_quiz(entry, own)
+
+    def _is_due(self, file: str) -> bool:
+        return file not in self.earlier_files or self._lacks(file)
+
+    def _add_to_quiz(self, entry: Entry, sections: list[pages.Section]) -> None:
+        for section in sections:
+            variants = self.quiz[section.question.label]
+            givens = section.issued.givens if section.issued else ""
+            if givens not in variants:
+                variants[givens] = pages.question(entry, section)
 
     def _typeset(self, handout: Document) -> Document:
         """It is printed twice: alone, and with the rest of the class's."""

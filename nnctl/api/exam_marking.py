@@ -1,11 +1,11 @@
 """Mark scripts against an exam's configs. A config that is set alone is its only question."""
 
-import gc
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from nnctl.api.calls import ConfigLike, ProgressBar
 from nnctl.classroom.assignment import Assignment
+from nnctl.classroom.groups import in_groups
 from nnctl.classroom.marking.answers import Script
 from nnctl.classroom.marking.copying import Work, without_copies, work_of
 from nnctl.classroom.marking.exams import added_up, by_teacher, split_script
@@ -73,25 +73,21 @@ class ExamMarker:
     def _variants(
         self, configs: Mapping[str, Mapping[str, ConfigLike]], label: str, scripts: list[Script]
     ) -> list[Marking]:
-        markings = []
-        works = []
+        markings: list[Marking] = []
+        works: list[Work] = []
         book = MistakeBook()
+
+        def mark(group: Sequence[Script]) -> None:
+            assignments = [self._open(label, configs[each.student][label], each) for each in group]
+            for own in assignments:
+                own.prepare(book)
+            for own, script in zip(assignments, group, strict=True):
+                markings.append(Marker(own).mark(script))
+                if worked := own.step or own.graph:
+                    works.append(work_of(worked, markings[-1]))
+
         with self.progress(phrase("students"), len(scripts)) as show:
-            for script in scripts:
-                # The last student's working is quickest to free while it is fresh.
-                gc.collect(0)
-                marking, work = self._variant(label, configs[script.student][label], script, book)
-                markings.append(marking)
-                if work:
-                    works.append(work)
+            for group in in_groups(scripts):
+                mark(group)
                 show(len(markings))
         return without_copies(markings, works) if works else markings
-
-    def _variant(
-        self, label: str, config: ConfigLike, script: Script, book: MistakeBook
-    ) -> tuple[Marking, Work | None]:
-        own = self._open(label, config, script)
-        own.use_book(book)
-        marking = Marker(own).mark(script)
-        worked = own.step or own.graph
-        return marking, work_of(worked, marking) if worked else None

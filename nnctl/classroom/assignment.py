@@ -40,10 +40,11 @@ class Assignment:
     def of_step(cls, step: Paper) -> "Assignment":
         return cls(step.config, step.steps[step.first].layers, step)
 
-    def use_book(self, book: MistakeBook) -> None:
-        """One that the other variants of this question use too."""
+    def prepare(self, book: MistakeBook) -> None:
+        """Write its lines ahead of the marking. The question's other variants share `book`."""
         for topic in self._step_topics:
             topic.judge.diagnoser.book = book
+            _ = topic.paper.order
 
     def topic_of(self, name: str) -> Topic:
         return next((topic for topic in self.topics if topic.claims(name)), self.topics[-1])
