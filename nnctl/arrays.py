@@ -16,6 +16,8 @@ _CACHE_LINE = 64
 def aligned(shape: tuple[int, ...], dtype: Any, fill: float = 0) -> Array:
     """A buffer that starts on a cache line, as NumPy's need not: vector loads are then faster."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < _CACHE_LINE:  # it has nothing to gain
+        return np.full(shape, fill, dtype)
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -memory.__array_interface__["data"][0] % _CACHE_LINE
     buffer = memory[start : start + size].view(dtype).reshape(shape)

@@ -44,7 +44,7 @@ class Assignment:
         """Write its lines ahead of the marking. The question's other variants share `book`."""
         for topic in self._step_topics:
             topic.judge.diagnoser.book = book
-            _ = topic.paper.order
+            topic.paper.take_order_from(book.first_like(topic.paper))
 
     def topic_of(self, name: str) -> Topic:
         return next((topic for topic in self.topics if topic.claims(name)), self.topics[-1])

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from nnctl.arrays import Array
@@ -45,6 +45,7 @@ def _outline(expr: Expr, numbers: dict[str, float]) -> object:
     return operation, *[_outline(part, numbers) for part in expr.parts]
 
 
+@lru_cache(4096)
 def split_step(typed: str) -> tuple[str, int | None]:
     """w1+@3 → w1+ and 3"""
     match = _WITH_STEP.fullmatch(typed)
@@ -122,7 +123,7 @@ class Paper:
         """Of a single value that may be asked for, with its step."""
         if key not in self._refs:
             name, step = self.parts(key)
-            self._refs[key] = self._singles[step].ref(name)._replace(step=step)
+            self._refs[key] = self._singles[step].ref(name).in_step(step)
         return self._refs[key]
 
     def key_of(self, ref: Ref) -> str:
@@ -356,7 +357,7 @@ class Paper:
     def refs(self) -> dict[str, Ref]:
         """What each line works out. A setting such as η has none."""
         return {
-            key: line.left.ref._replace(step=step)
+            key: line.left.ref.in_step(step)
             for key, (step, line) in self._lines.items()
             if line.left.ref
         }
@@ -402,6 +403,11 @@ class Paper:
             for each in [*self.side_keys.get(key, []), key]:
                 order.setdefault(each, len(order))
         return order
+
+    def take_order_from(self, other: "Paper") -> None:
+        """A variant with the same lines, which saves writing this one's the long way."""
+        self.side_keys = other.side_keys
+        self.order = other.order
 
     def in_working_order(self, key: str) -> int:
         """Givens have no line, and come first."""

@@ -1,5 +1,6 @@
 """Plain values → YAML that reads back the same."""
 
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -19,9 +20,13 @@ class _Dumper(yaml.SafeDumper):
         return True
 
 
+@lru_cache(1024)
+def _is_plain(text: str) -> bool:
+    return scalar(text) == text and text.isprintable() and not needs_quotes(text)
+
+
 def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
-    is_plain = scalar(text) == text and text.isprintable() and not needs_quotes(text)
-    style = None if is_plain else '"'
+    style = None if _is_plain(text) else '"'
     return dumper.represent_scalar("tag:yaml.org,2002:str", text, style=style)
 
 

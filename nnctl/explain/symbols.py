@@ -43,6 +43,7 @@ class Symbols:
         }
         self.loss_working = loss_working(trace.network)
         self._gradients: dict[Ref, Symbol] = {}
+        self._at_stages: dict[Ref, Symbol] = {}
 
     @cached_property
     def sheet(self) -> Sheet:
@@ -154,8 +155,10 @@ class Symbols:
         return self.sheet[self.ref(parameter)]
 
     def _at_stage(self, parameter: Ref | Parameter, stage: Stage, flat: Array) -> Symbol:
-        ref = self.ref(parameter)
-        return self.symbol(ref.at(stage), self.read(flat, ref))
+        ref = self.ref(parameter).at(stage)
+        if ref not in self._at_stages:
+            self._at_stages[ref] = self.symbol(ref, self.read(flat, ref))
+        return self._at_stages[ref]
 
     def update(self, parameter: Ref | Parameter) -> Symbol:
         return self._at_stage(parameter, "update", self.trace.update)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import chain, islice
 
 from nnctl.analysis.expectations import Value
@@ -20,6 +21,14 @@ from nnctl.wording import paragraph, phrase, series
 _MOST_COMPARED = 5_000
 _STAGES: dict[str, Stage] = {"{}": "value", "grad_{}": "gradient", "d{}": "update", "{}+": "new"}
 TOTALS = {"loss": Ref("loss"), "loss_after": Ref("loss", stage="new")}
+_OF_WEIGHT = re.compile(r"(grad_|d|)(w[0-9_,]+)(\+?)")
+_OF_SAMPLE = re.compile(r"(\w+\+?)\[([0-9]{1,9})\]")
+
+
+@lru_cache(4096)
+def _without_unit_number(name: str) -> str:
+    """A lone output is y, and not y1."""
+    return re.sub(r"(^|[_∂])([yt])1(?=$|[\[/+])", r"\1\2", name)
 
 
 class ParameterValues(Mapping[str, float]):
@@ -174,14 +183,14 @@ class StepValues(Mapping[str, float]):
     def _respelt(self, name: str) -> str:
         name = normalise(name)
         if self.names.network.output.units == 1:
-            name = re.sub(r"(^|[_∂])([yt])1(?=$|[\[/+])", r"\1\2", name)
+            name = _without_unit_number(name)
         differentiated = "loss"
         if self.trace.of is not None:
             differentiated = self.names.unit_name(self.names.last, self.trace.of)
         name = name.replace(f"∂{differentiated}/∂", "grad_")
         if self.trace.delta_sign > 0:
             name = name.replace("grad_net_", "delta_")
-        if match := re.fullmatch(r"(grad_|d|)(w[0-9_,]+)(\+?)", name):
+        if match := _OF_WEIGHT.fullmatch(name):
             prefix, weight, suffix = match.groups()
             if found := self.names.find(weight):
                 return prefix + self.names.parameter_name(found) + suffix
@@ -208,7 +217,7 @@ class StepValues(Mapping[str, float]):
         return self.parameters.ref(name)
 
     def _of_sample(self, name: str) -> tuple[str, int] | None:
-        match = re.fullmatch(r"(\w+\+?)\[([0-9]{1,9})\]", name if self.rows > 1 else f"{name}[1]")
+        match = _OF_SAMPLE.fullmatch(name if self.rows > 1 else f"{name}[1]")
         if match and match[1] in self.series and 1 <= int(match[2]) <= self.rows:
             return match[1], int(match[2]) - 1
         return None

@@ -66,7 +66,10 @@ class Expr:
 
     def symbols(self) -> Iterator["Symbol"]:
         for part in self.parts:
-            yield from part.symbols()
+            if isinstance(part, Symbol):
+                yield part
+            else:
+                yield from part.symbols()
 
     def with_parts(self, parts: Iterable["Expr"]) -> Self:
         """A copy that has these parts. `copy.copy` takes several times as long."""

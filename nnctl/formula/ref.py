@@ -1,5 +1,6 @@
 """A value's identity. Its name is only how it is printed and typed."""
 
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Index = tuple[int, ...]
@@ -19,6 +20,7 @@ Role = Literal[
 ]
 # `state` is what an optimiser works out for a parameter, and `arriving` is a softmax's u.
 Stage = Literal["value", "gradient", "arriving", "state", "update", "new"]
+_REMEMBERED_REFS = 4096
 
 
 class Ref(NamedTuple):
@@ -37,7 +39,7 @@ class Ref(NamedTuple):
     @property
     def array(self) -> "Ref":
         """The whole array that this is an entry of, as the forward pass has it."""
-        return Ref(self.role, self.node, self.part)
+        return _array(self.role, self.node, self.part)
 
     @property
     def place(self) -> Index:
@@ -45,4 +47,16 @@ class Ref(NamedTuple):
         return self.indices if self.sample is None else (*self.indices, self.sample)
 
     def at(self, stage: Stage) -> "Ref":
-        return Ref(*self[:5], stage, self.step, self.detail)
+        return _changed(self, stage, self.step)
+
+    def in_step(self, step: int) -> "Ref":
+        return _changed(self, self.stage, step)
+
+
+# Every variant of a class has the same refs, and one is quicker to look up than to make.
+_array = lru_cache(_REMEMBERED_REFS)(Ref)
+
+
+@lru_cache(_REMEMBERED_REFS)
+def _changed(ref: Ref, stage: Stage, step: int) -> Ref:
+    return ref._replace(stage=stage, step=step)

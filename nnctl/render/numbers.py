@@ -26,15 +26,15 @@ def format_number(value: float, digits: int) -> str:
         return str(value)
     if math.isnan(value):
         return phrase("n/a")
-    if math.isinf(value):
-        return str(value)
-    if value == 0:
-        return "0"
     return _rounded(float(value), getattr(value, "DIGITS", digits))
 
 
 @lru_cache(_REMEMBERED_NUMBERS, typed=True)
 def _rounded(value: float, digits: int) -> str:
+    if math.isinf(value):
+        return str(value)
+    if value == 0:
+        return "0"
     text = repr(float(value)) if digits > SURE_DIGITS else f"{value:.{SURE_DIGITS}g}"
     if isinstance(digits, Places):
         digits += Decimal(text).adjusted() + 1

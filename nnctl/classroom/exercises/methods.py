@@ -38,9 +38,9 @@ class Methods:
             if all(method.sound <= known for method in methods):
                 self._by_shape[shape] = formulas, methods
         right = Reworking(formulas, {}, paper.refs, numbers)
+        lines = formulas.keys() & {name for method in methods for name in method.sound}
+        start = numbers | {key: right.result(key) for key in lines}
         for method in methods:
-            lines = method.sound & formulas.keys()
-            start = numbers | {key: right.result(key) for key in lines}
             own = Reworking(method.formulas, {}, paper.refs, start)
             yield (
                 method,

@@ -20,6 +20,11 @@ class MistakeBook:
     def __init__(self, mistakes_of: Callable[[Paper], list[Mistake]] = common_mistakes) -> None:
         self.mistakes_of = mistakes_of
         self._by_lines: dict[object, list[Mistaken]] = {}
+        self._firsts: dict[object, Paper] = {}
+
+    def first_like(self, paper: Paper) -> Paper:
+        """The first of the variants that have its lines."""
+        return self._firsts.setdefault(paper.outline.lines, paper) if paper.has_neurons else paper
 
     def look_up(self, paper: Paper) -> tuple[list[Mistaken], Mapping[str, float]]:
         """The mistakes, and the numbers to put in their formulas."""

@@ -1,7 +1,9 @@
 """A document as one offline page, or as a part of a notebook. The markup is in templates/."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -39,6 +41,7 @@ _BEFORE_A_FORM = re.compile(f"(?={MATHML.equals}|{MATHML.approximately})")
 MOST_REPORT_BYTES = 2_999_999
 
 
+@cache
 def signature(kind: str) -> Markup:
     return Markup('<meta name="generator" content="{}">').format(f"nnctl {kind}".strip())
 
@@ -94,6 +97,19 @@ def _cell(cell: Cell, digits: int) -> str:
     return format_cell(cell, MATHML, digits)
 
 
+def _table_rows(grid: Grid, digits: int, as_cards: bool) -> Iterator[tuple[bool, object]]:
+    """Whether each is the header; and its cells' text, alignment, label and shade."""
+    numeric = grid.numeric
+    nothing = repeat(None)
+    header = [_cell(cell, digits) for cell in grid.header]
+    yield True, zip(header, numeric, nothing, nothing, strict=False)
+    labels = [widths.plain_cell(cell, digits) for cell in grid.header] if as_cards else nothing
+    shades = grid.shades if grid.shaded else repeat(nothing)
+    for row, own_shades in zip(grid.rows, shades, strict=False):
+        cells = [_cell(cell, digits) for cell in row]
+        yield False, zip(cells, numeric, labels, own_shades, strict=False)
+
+
 def _in_pieces(form: str) -> str:
     """A browser wraps only between <math>s."""
     return MATHML.inline("</math><math>".join(filter(None, form.split(BREAK))))
@@ -136,7 +152,7 @@ TEMPLATES.globals.update(language_tag=lambda: LANGUAGES[current_language()])
 TEMPLATES.filters.update(cell=_cell, typeset=_typeset, svg=_svg, diagram=_diagram)
 TEMPLATES.globals.update(most_letters_on_a_phone=widths.MOST_LETTERS_ON_A_PHONE)
 TEMPLATES.filters.update(
-    plain_cell=widths.plain_cell,
+    table_rows=_table_rows,
     table_letters=widths.table_letters,
     matrix_letters=widths.matrix_letters,
 )
