@@ -107,6 +107,9 @@ class Edition:
                 self._write_up([(entry, papers)])
                 show(len(self.handouts))
             for group in in_groups(new):
+                for label, (_, issuer, source) in self.templates.items():
+                    with source.locating():
+                        issuer.expect([self._draw_name(each, label) for each in group])
                 self._write_up(
                     [self._enrol(each, wanted.details[each], stems[each]) for each in group]
                 )
@@ -125,11 +128,13 @@ class Edition:
         )
         return entry, papers
 
+    def _draw_name(self, student: str, label: str) -> str:
+        return f"{student} {label} {self.exam.seed}" if label else student
+
     def _drawn(self, student: str, label: str, file: str) -> pages.Issued:
         _, issuer, source = self.templates[label]
-        name = f"{student} {label} {self.exam.seed}" if label else student
         with source.locating():
-            tree, paper = issuer.draw(name, self.taken[issuer])
+            tree, paper = issuer.draw(self._draw_name(student, label), self.taken[issuer])
         self.taken[issuer].add(paper.givens)
         self.own[file] = to_yaml(tree, quickly=True).encode()
         return paper

@@ -28,6 +28,9 @@ class Issuer(Protocol):
     def prepare(self) -> None:
         """Whatever all the draws need, which may have a progress bar of its own."""
 
+    def expect(self, students: Collection[str]) -> None:
+        """These will be drawn next, so work on them may begin."""
+
     def draw(self, student: str, taken: Collection[str]) -> tuple[Tree, Issued]:
         """`taken` has the givens of the other students."""
 
@@ -66,6 +69,9 @@ class StepIssuer:
             note(text)
         return plan
 
+    def expect(self, students: Collection[str]) -> None:
+        self.setter.start(self.plan, students)
+
     def draw(self, student: str, taken: Collection[str]) -> tuple[Tree, Issued]:
         tree, screen = self.setter.variant(self.plan, student, taken)
         return tree, self._issued(screen, self.plan.digits)
@@ -94,6 +100,9 @@ class SizeIssuer:
     def prepare(self) -> None:
         """Each draw stands alone."""
 
+    def expect(self, students: Collection[str]) -> None:
+        """A draw is too short to have stages."""
+
     def draw(self, student: str, taken: Collection[str]) -> tuple[Tree, Issued]:
         tree = self.setter.variant(student, taken)
         return tree, self.reopen(tree)
@@ -114,6 +123,9 @@ class GraphIssuer:
 
     def prepare(self) -> None:
         """Each draw stands alone."""
+
+    def expect(self, students: Collection[str]) -> None:
+        """A draw is too short to have stages."""
 
     def draw(self, student: str, taken: Collection[str]) -> tuple[Tree, Issued]:
         tree = self.setter.variant(student, taken)

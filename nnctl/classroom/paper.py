@@ -404,6 +404,11 @@ class Paper:
                 order.setdefault(each, len(order))
         return order
 
+    def take_names_from(self, other: "Paper") -> None:
+        """A variant of the same network, in which each name means the same."""
+        self._refs = other._refs
+        self._found = other._found
+
     def take_order_from(self, other: "Paper") -> None:
         """A variant with the same lines, which saves writing this one's the long way."""
         self.side_keys = other.side_keys

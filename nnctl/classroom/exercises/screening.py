@@ -59,6 +59,7 @@ class Screen:
         self.entries = {question: paper.entries(question) for question in self.points}
         keys = [entry.key for entries in self.entries.values() for entry in entries]
         self.right = {key: paper.expected(key) for key in keys}
+        self._plain_flaws: dict[int, Flaw | None] = {}
         # By a value's key and the places asked for: what the mistakes give for it.
         self._slipped: dict[tuple[str, int], set[float]] = {}
 
@@ -128,7 +129,13 @@ class Screen:
 
     def flaw(self, digits: int, must_show: Collection[Form]) -> Flaw | None:
         """The cheapest tests come first."""
-        return self.unit_flaw or self._unmoved(digits) or self._hidden_mistake(digits, must_show)
+        return self.plain_flaw(digits) or self._hidden_mistake(digits, must_show)
+
+    def plain_flaw(self, digits: int) -> Flaw | None:
+        """One that shows without working any mistake."""
+        if digits not in self._plain_flaws:
+            self._plain_flaws[digits] = self.unit_flaw or self._unmoved(digits)
+        return self._plain_flaws[digits]
 
     def _starting_value(self, key: str) -> float | None:
         name, _ = self.paper.parts(key)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
-from itertools import islice
+from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
 
@@ -61,6 +61,7 @@ class Setter:
         paper = self.template.paper
         self.exercise = paper.config.exercise or Exercise()
         self._tried: dict[bool, list[Screen]] = {}
+        self._started: dict[str, Iterator[Variant]] = {}  # some students' draws
         self._forms: dict[bool, set[Form]] = {True: set(), False: set()}
         self._most_draws = min(_MOST_DRAWS, _MOST_DRAWN_LINES // count_lines(paper))
         for key in self.template.points:
@@ -78,7 +79,9 @@ class Setter:
             tree = redrawn(self.tree, vary, network, random, keeps_signs=keeps_signs)
             if keeps_rows:
                 tree = with_rows_kept_whole(tree, self.tree, vary, random)
-            yield Variant(tree, Screen(self.paper_of(tree), self.model))
+            drawn = self.paper_of(tree)
+            drawn.take_names_from(paper)
+            yield Variant(tree, Screen(drawn, self.model))
 
     def _trials(self, progress: Progress, *, keeps_signs: bool) -> list[Screen]:
         """They show which mistakes can affect the answers, and belong to no student."""
@@ -142,8 +145,29 @@ class Setter:
     def _as_typed(self) -> Screen:
         return Screen(self.template.paper, self.template)
 
+    def _draws_of(self, plan: Plan, student: str) -> Iterator[Variant]:
+        if student in self._started:
+            return self._started.pop(student)
+        return self.draws(f"student {student}", keeps_signs=plan.keeps_signs)
+
+    def start(self, plan: Plan, students: Collection[str]) -> None:
+        """Work their first draws a stage at a time, which is quicker than a student at a time."""
+        if not self.exercise.vary:
+            return
+        screens = []
+        for student in students:
+            draws = self._draws_of(plan, student)
+            first = next(draws)
+            screens.append(first.screen)
+            self._started[student] = chain([first], draws)
+        screens = [each for each in screens if not each.plain_flaw(plan.digits)]
+        for screen in screens:
+            _ = screen.paper.outline
+        for screen in screens:
+            _ = screen.slips
+
     def _fair_variants(self, plan: Plan, student: str, taken: Collection[str]) -> Iterator[Variant]:
-        draws = self.draws(f"student {student}", keeps_signs=plan.keeps_signs)
+        draws = self._draws_of(plan, student)
         keeps_rows = False
         for _ in range(self._most_draws):
             variant = next(draws)
