@@ -8,7 +8,7 @@ from nnctl.api.calls import ConfigLike, FilePath, ProgressBar, as_source, no_pro
 from nnctl.api.edition import KINDS, Edition, Template
 from nnctl.api.explain_step import trace_config
 from nnctl.api.issuing import GraphIssuer, Issuer, SizeIssuer, StepIssuer
-from nnctl.api.papers import is_about_sizes, is_graph, open_assignment, open_paper
+from nnctl.api.papers import is_about_sizes, is_graph, open_assignment, open_paper, open_variant
 from nnctl.api.results import Result
 from nnctl.api.summary import layers_of
 from nnctl.classroom.assignment import Assignment
@@ -151,7 +151,7 @@ def _titled(tree: Tree, settings: Config) -> Tree:
 
 def _setter(tree: Tree, settings: Config) -> Setter:
     is_typed = all(not layer.needs_training for layer in settings.model.layers)
-    return Setter(tree, open_paper, has_chosen_weights=is_typed)
+    return Setter(tree, open_variant, has_chosen_weights=is_typed)
 
 
 def variant_config(config: ConfigLike, overrides: Overrides, student: str) -> dict[str, Any]:

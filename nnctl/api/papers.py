@@ -42,7 +42,9 @@ def open_assignment(
         refuse_model_options({"--model": model is not None, "--member": member != 1})
         return _open_graph(source, steps_of(step))
     if not _asks_only_sizes(tree, names):
-        return _open_step(source, step, model, names, member)
+        paper = _open_step(source, step, model, names, member)
+        with source.locating():
+            return Assignment.of_step(paper)
     with source.locating():
         settings = source.load(for_sizes=True)
         return Assignment(settings, layers_of(settings))
@@ -86,9 +88,15 @@ def open_paper(
     member: int = 1,
 ) -> Paper:
     source = ConfigSource(as_source(config), overrides)
-    paper = _open_step(source, step, model, names, member).step
-    assert paper is not None
+    paper = _open_step(source, step, model, names, member)
+    with source.locating():
+        Assignment.of_step(paper)  # a name that the step lacks is reported with its line
     return paper
+
+
+def open_variant(tree: dict[str, Any]) -> Paper:
+    """Of a template that has been opened, so that the names it asks for are known to be sound."""
+    return _open_step(ConfigSource(tree), None, None, (), 1)
 
 
 def _open_step(
@@ -97,7 +105,7 @@ def _open_step(
     model: "FilePath | Model | None",
     names: Iterable[str],
     member: int,
-) -> Assignment:
+) -> Paper:
     """Without `step`, names such as w1+@3 say how many steps there are."""
     saved = saved_model(model)
     with source.locating():
@@ -117,7 +125,7 @@ def _open_step(
             cause = phrase("at most {limit:,} steps are replayed", limit=MAX_REPLAYED_STEPS)
             hint = phrase("Choose an earlier step, or go on from a trained model with --model.")
             raise UserError(cause, hint, "--step")
-        return Assignment.of_step(Paper(trace_config(settings, steps, saved, member)))
+        return Paper(trace_config(settings, steps, saved, member))
 
 
 def _refuse_untyped_layers(config: Config, source: ConfigSource) -> None:

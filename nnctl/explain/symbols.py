@@ -1,7 +1,8 @@
 """A trace's numbers as symbols for formulas."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from nnctl.formula.sheet import Quantity, Sheet
 from nnctl.layers.layer_sheet import write_layers
 from nnctl.layers.sequential import Node
 
+_T = TypeVar("_T")
 INPUTS = Ref("input")
 TARGETS = Ref("target")
 
@@ -44,6 +46,13 @@ class Symbols:
         self.loss_working = loss_working(trace.network)
         self._gradients: dict[Ref, Symbol] = {}
         self._at_stages: dict[Ref, Symbol] = {}
+        self._kept: dict[object, Any] = {}
+
+    def kept(self, make: Callable[["Symbols"], _T]) -> _T:
+        """`make(self)`, made once for all the lines that need it."""
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        return cast(_T, self._kept[make])
 
     @cached_property
     def sheet(self) -> Sheet:

@@ -39,7 +39,7 @@ def penalised(symbols: Symbols, gradient: Expr, weights: Symbol) -> Expr:
 
 def gradient_equation(symbols: Symbols, parameter: Ref | Parameter) -> Equation:
     ref = symbols.ref(parameter)
-    left, shares, _ = Gradients(symbols).line(ref)
+    left, shares, _ = symbols.kept(Gradients).line(ref)
     return Equation(left, over_batch(symbols, ref, shares))
 
 
@@ -50,7 +50,7 @@ def update_equations(symbols: Symbols, of: Ref | Parameter) -> Iterator[Equation
     if is_frozen(symbols, parameter):
         yield Equation(update, ZERO, phrase("frozen"))
     elif symbols.trace.network.backpropagates:
-        yield from optimizer_working(symbols).equations(_subject(symbols, parameter))
+        yield from symbols.kept(optimizer_working).equations(_subject(symbols, parameter))
     else:
         yield Equation(update, _by_rule(symbols, parameter))
     yield Equation(symbols.new_weight(parameter), symbols.weight(parameter) + update)

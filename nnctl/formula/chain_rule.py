@@ -30,15 +30,16 @@ def uses_by_name(lines: Iterable[Equation]) -> dict[str, list[Use]]:
 
 def pulled_back(upstream: Expr, use: Use, value: Symbol) -> list[Expr]:
     """`upstream` times ∂left/∂value, with a term for each place where the value occurs."""
+    result = use.left if use.is_whole_line else use.right
+    return list(_terms(use.right, upstream, result, value))
 
-    def terms(expr: Expr, gradient: Expr, result: Expr) -> Iterator[Expr]:
-        if isinstance(expr, Symbol):
-            yield gradient
-        for place, part in enumerate(expr.parts):
-            if part.mentions(value) and (inner := expr.pull_back(gradient, place, result)):
-                yield from terms(part, inner, part)
 
-    return list(terms(use.right, upstream, use.left if use.is_whole_line else use.right))
+def _terms(expr: Expr, gradient: Expr, result: Expr, value: Symbol) -> Iterator[Expr]:
+    if isinstance(expr, Symbol):
+        yield gradient
+    for place, part in enumerate(expr.parts):
+        if part.mentions(value) and (inner := expr.pull_back(gradient, place, result)):
+            yield from _terms(part, inner, part, value)
 
 
 def derivative(use: Use, value: Symbol) -> Expr:

@@ -58,26 +58,32 @@ class _Writer:
         self.numbers = numbers
 
     def write(self, expr: Expr) -> str:
+        return self._operation(expr) if expr.parts else self._single(expr)
+
+    def _single(self, expr: Expr) -> str:
         syntax = self.syntax
+        if isinstance(expr, Matrix) and self.numbers:
+            return _written_matrix(expr.value, syntax, max(self.digits, expr.digits))
+        if isinstance(expr, Matrix):
+            return syntax.matrix_name(expr)
         if self._is_number(expr):
             return syntax.number(_number_text(expr, self.digits))
+        if isinstance(expr, Partial):
+            return syntax.partial(syntax.symbol(expr.top), syntax.symbol(expr.bottom))
+        assert isinstance(expr, Symbol)
+        return syntax.symbol(expr)
+
+    def _operation(self, expr: Expr) -> str:
+        syntax = self.syntax
         match expr:
             case Product():
                 return self._product(expr)
             case Sum():
                 return self._sum(expr)
-            case Matrix() if self.numbers:
-                return _written_matrix(expr.value, syntax, max(self.digits, expr.digits))
-            case Matrix():
-                return syntax.matrix_name(expr)
             case Transposed():
                 return self._transposed(expr.parts[0])
             case MatrixProduct():
                 return (BREAK + syntax.dot).join(map(self._side_of_product, expr.parts))
-            case Partial():
-                return syntax.partial(syntax.symbol(expr.top), syntax.symbol(expr.bottom))
-            case Symbol():
-                return syntax.symbol(expr)
             case Negative():
                 return syntax.negate + self._operand(expr.parts[0])
             case Quotient():

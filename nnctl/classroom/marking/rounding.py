@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import ROUND_DOWN, Decimal
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from nnctl.formula.expression import Constant, Expr, Extreme, Product, Sum, Symb
 _NUDGE = 1e-12
 # Longer products are not tried in every grouping.
 _MOST_FACTORS = 6
+_REMEMBERED_GROUPS = 256
 # Extra digits kept in the backward pass (12 is all of them); whether each operation is rounded.
 _WAYS_TO_CARRY = ((0, False), (0, True), (1, False), (1, True), (12, False))
 
@@ -105,7 +107,7 @@ def possible_range(expr: Expr, known: Mapping[str, Range], precision: Precision)
         return Range(*(expr.combine(list(ends)) for ends in zip(*parts, strict=True)))
     if not isinstance(expr, Product):
         return _over_corners(expr, parts)
-    span = _any_grouping(parts, precision)
+    span = _any_grouping(tuple(parts), precision)
     # ½(a + b) may be worked as ½a + ½b.
     *factors, last = expr.parts
     if isinstance(last, Sum) and not any(list(factor.symbols()) for factor in factors):
@@ -129,11 +131,13 @@ def _times(first: Range, second: Range) -> Range:
     return Range(min(corners), max(corners))
 
 
-def _any_grouping(factors: Sequence[Range], precision: Precision) -> Range:
+@lru_cache(_REMEMBERED_GROUPS)
+def _any_grouping(factors: tuple[Range, ...], precision: Precision) -> Range:
+    """Remembered, since the groupings have groups in common."""
     if len(factors) == 1:
         return factors[0]
 
-    def partial(group: Sequence[Range]) -> Range:
+    def partial(group: tuple[Range, ...]) -> Range:
         span = _any_grouping(group, precision)
         return precision.widened(span) if len(group) > 1 else span
 

@@ -1,5 +1,7 @@
 """How many characters wide a table or a matrix is, so that a phone can fit it in."""
 
+from functools import lru_cache
+
 from rich.cells import cell_len
 
 from nnctl.documents.document import Cell, Grid
@@ -25,8 +27,13 @@ def table_letters(grid: Grid, digits: int) -> int:
 
 def _cell_letters(cell: Cell, digits: int) -> int:
     if isinstance(cell, str):  # which wraps
-        return max(map(cell_len, cell.split()), default=0)
+        return _longest_word(cell)
     return drawn_width(plain_cell(cell, digits))
+
+
+@lru_cache(1024)
+def _longest_word(text: str) -> int:
+    return max(map(cell_len, text.split()), default=0)
 
 
 def matrix_letters(equation: Equation, digits: int) -> int | None:
