@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 _T = TypeVar("_T")
-_STUDENTS = 10
+_STUDENTS = 6
 
 
 def _age_everything() -> None:

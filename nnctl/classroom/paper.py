@@ -113,6 +113,7 @@ class Paper:
         # Reading a name is slow, and the same few are read again and again.
         self._refs: dict[str, Ref] = {}
         self._found: dict[str, str | None] = {}
+        self._entries: dict[str, list[Entry]] = {}
         self._expected: dict[str, float] = {}
 
     def values(self, step: int) -> StepValues | MatrixValues:
@@ -170,6 +171,11 @@ class Paper:
         """The single values that answer it, row by row."""
         if not self.matrices:
             return [Entry(question)]
+        if question not in self._entries:
+            self._entries[question] = self._entries_of(question)
+        return self._entries[question]
+
+    def _entries_of(self, question: str) -> list[Entry]:
         name, step = self.parts(question)
         values = self.matrices[step]
         if name in values.tables:
@@ -408,6 +414,7 @@ class Paper:
         """A variant of the same network, in which each name means the same."""
         self._refs = other._refs
         self._found = other._found
+        self._entries = other._entries
 
     def take_order_from(self, other: "Paper") -> None:
         """A variant with the same lines, which saves writing this one's the long way."""

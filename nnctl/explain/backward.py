@@ -29,6 +29,7 @@ class Gradients:
         last = len(symbols.layers) - 1
         # Where the loss's own derivative starts the pass.
         self.start = Ref("net" if gives_delta_directly(symbols, last) else "out", (last,))
+        self._lines: dict[Ref, Equation] = {}
 
     def has_line(self, ref: Ref) -> bool:
         if ref.role == "out" and not self.through_outputs:
@@ -73,6 +74,11 @@ class Gradients:
         return self.sign * arriving[0].item(ref.place)
 
     def line(self, ref: Ref) -> Equation:
+        if ref not in self._lines:
+            self._lines[ref] = self._written(ref)
+        return self._lines[ref]
+
+    def _written(self, ref: Ref) -> Equation:
         symbols = self.symbols
         left = symbols.gradient(ref)
         if ref.array == self.start:
@@ -121,12 +127,14 @@ def delta_equations(
 ) -> Iterator[Equation]:
     # In matrix form dA is always a line of its own, and a student's dZ follows from it.
     through_outputs = through_gradients or symbols.trace.is_in_arrays
-    return Gradients(symbols, through_outputs=through_outputs).lines(sample)
+    if through_outputs and symbols.trace.has_neurons:
+        return Gradients(symbols, through_outputs=True).lines(sample)
+    return symbols.kept(Gradients).lines(sample)
 
 
 def inner_gradient_equations(symbols: Symbols, sample: int) -> Iterator[Equation]:
     """Of the hidden layers' outputs, from the top down, and then of the inputs."""
-    gradients = Gradients(symbols)
+    gradients = symbols.kept(Gradients)
     for quantity in reversed(symbols.sheet.quantities.values()):
         is_inner = quantity.ref.role in ("input", "out") and quantity is not symbols.output
         if is_inner and quantity.gradient is not None:
@@ -136,7 +144,7 @@ def inner_gradient_equations(symbols: Symbols, sample: int) -> Iterator[Equation
 def output_gradient_equations(symbols: Symbols, sample: int) -> Iterator[Equation]:
     if symbols.trace.is_given_gradient:
         return
-    gradients = Gradients(symbols)
+    gradients = symbols.kept(Gradients)
     for place in symbols.output.places(sample):
         yield gradients.line(symbols.output.entry(place))
 

@@ -39,7 +39,7 @@ def lines_of(symbols: Symbols, ref: Ref) -> list[Equation]:
 def _gradient_lines(symbols: Symbols, ref: Ref) -> list[Equation]:
     if ref.role == "parameter":
         return [gradient_equation(symbols, ref)]
-    gradients = Gradients(symbols)
+    gradients = symbols.kept(Gradients)
     return [*gradients.lines_into_wholes(ref), gradients.line(ref)]
 
 

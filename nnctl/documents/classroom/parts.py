@@ -61,7 +61,7 @@ class StepPart:
         for step, symbols in paper.steps.items():
             yield Heading(phrase("Step {step}", step=step))
             if paper.matrices:
-                yield from step_blocks(symbols.trace)
+                yield from step_blocks(symbols)
                 continue
             lines = paper.equations[step].items()
             yield from (setting(symbols.trace), *given_blocks(symbols))

@@ -89,8 +89,8 @@ def has_matrix_key(symbols: Symbols) -> bool:
     return trace.has_neurons and trace.is_in_arrays and len(symbols.layers) <= MOST_LAYERS
 
 
-def step_blocks(trace: Trace) -> list[Block]:
-    symbols = Symbols(trace)
+def step_blocks(symbols: Symbols) -> list[Block]:
+    trace = symbols.trace
     if has_matrix_key(symbols):
         body = matrix_blocks(symbols, given_blocks(symbols))
     elif is_small(trace) and not trace.has_neurons:

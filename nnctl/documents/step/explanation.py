@@ -79,7 +79,7 @@ def explanation_blocks(
 
         yield from weight_blocks(Symbols(traces[0]), *followed)
     else:
-        yield from step_blocks(traces[0])
+        yield from step_blocks(Symbols(traces[0]))
     if requests:
         from nnctl.documents.step.requested import request_blocks
 
