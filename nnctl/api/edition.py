@@ -106,7 +106,7 @@ class Edition:
                 papers = {label: self._restored(entry, label) for label in self.templates}
                 self._write_up([(entry, papers)])
                 show(len(self.handouts))
-            for group in in_groups(new):
+            for group in in_groups(new, len(self.templates)):
                 for label, (_, issuer, source) in self.templates.items():
                     with source.locating():
                         issuer.expect([self._draw_name(each, label) for each in group])

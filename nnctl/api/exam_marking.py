@@ -81,10 +81,11 @@ class ExamMarker:
             assignments = [self._open(label, configs[each.student][label], each) for each in group]
             for own in assignments:
                 own.prepare(book)
-            for own, script in zip(assignments, group, strict=True):
-                markings.append(Marker(own).mark(script))
+            marked = [Marker(own).mark(each) for own, each in zip(assignments, group, strict=True)]
+            markings.extend(marked)
+            for own, marking in zip(assignments, marked, strict=True):
                 if worked := own.step or own.graph:
-                    works.append(work_of(worked, markings[-1]))
+                    works.append(work_of(worked, marking))
 
         with self.progress(phrase("students"), len(scripts)) as show:
             for group in in_groups(scripts):

@@ -56,7 +56,8 @@ def write_feedback(markings: Sequence[Marking], title: str, digits: int, folder:
     paths = [folder / f"{stems[student]}.html" for student in students]
     for path in paths:
         check_replaceable(path, is_signed(signature(FEEDBACK).encode()))
-    for path, marking in zip(paths, markings, strict=True):
-        page = render_document(feedback_page(marking, title, digits), "html")
+    documents = [feedback_page(marking, title, digits) for marking in markings]
+    pages = [render_document(document, "html") for document in documents]
+    for path, page in zip(paths, pages, strict=True):
         write_atomically(path, page.encode(errors="replace"))
     note(phrase("Wrote the feedback to {folder}.", folder=folder))

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 _T = TypeVar("_T")
-_STUDENTS = 6
+# More variants than this no longer fit in the cache themselves.
+_VARIANTS = 12
 
 
 def _age_everything() -> None:
@@ -15,10 +16,11 @@ def _age_everything() -> None:
         gc.unfreeze()
 
 
-def in_groups(students: Sequence[_T]) -> Iterator[Sequence[_T]]:
+def in_groups(students: Sequence[_T], variants_each: int = 1) -> Iterator[Sequence[_T]]:
     """Do each stage for a whole group: its code then stays in the processor's cache."""
     _age_everything()
-    for start in range(0, len(students), _STUDENTS):
-        yield students[start : start + _STUDENTS]
+    size = max(1, _VARIANTS // max(1, variants_each))
+    for start in range(0, len(students), size):
+        yield students[start : start + size]
         # Their working is all garbage now, and is quickest to free while it is fresh.
         gc.collect(0)

@@ -6,7 +6,7 @@ over the width within which guesses fall, for each rival value. It must be small
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from nnctl.classroom.marking.mistake import CUT_OFF, SUMMARIES, Mistake
@@ -67,10 +67,11 @@ class Diagnoser:
         for (mistake, _), mistaken in zip(ways, reworkings, strict=True):
             fits.append(self._fit(mistake, mistaken, sound, spreads))
         has_worked = self._has_worked(sound, wrong)
+        may_be_made = cache(partial(self._may_be_made, sound=sound, wrong=wrong))
         found = {}
         for key in wrong:
             near = (each for each in reworkings if _is_near(each, sound, key, spreads[key]))
-            values = (each.result(key) for each in near if self._may_be_made(each, sound, wrong))
+            values = (each.result(key) for each in near if may_be_made(each))
             rivals = _count_rivals(written[key], [sound.result(key), *values])
             likely = [
                 fit

@@ -122,6 +122,10 @@ def _typeset(equation: Equation, digits: int) -> tuple[str, list[list[str]]]:
     return MATHML.inline(left), forms
 
 
+def _points(points: Sequence[tuple[float, float]]) -> str:
+    return " ".join(f"{x},{y}" for x, y in points)
+
+
 def _diagram(drawing: Drawing) -> Markup:
     template = TEMPLATES.get_template("diagram.svg")
     return Markup(template.render(drawing=drawing, font_size=FONT_SIZE, outline=OUTLINE))
@@ -149,7 +153,7 @@ TEMPLATES = Environment(
     keep_trailing_newline=True,
 )
 TEMPLATES.globals.update(language_tag=lambda: LANGUAGES[current_language()])
-TEMPLATES.filters.update(cell=_cell, typeset=_typeset, svg=_svg, diagram=_diagram)
+TEMPLATES.filters.update(cell=_cell, typeset=_typeset, svg=_svg, diagram=_diagram, points=_points)
 TEMPLATES.globals.update(most_letters_on_a_phone=widths.MOST_LETTERS_ON_A_PHONE)
 TEMPLATES.filters.update(
     table_rows=_table_rows,
