@@ -19,4 +19,4 @@ first = int(sys.argv[2]) if len(sys.argv) > 2 else 0
 rates = students.rates(check, count, first) | students.graded_rates(check, count, first)
 rates |= copiers.rates(max(1, count // 40), first=first)
 for name, (share, cases) in rates.items():
-    print(f"{name:8}{share:7.1%} of {cases:,}")
+    print(f"{name:8}{share:7.1%}  {round(share * cases):,} of {cases:,}")
