@@ -5,6 +5,7 @@ import pytest
 from stacks import check_finite_differences, trace_of
 
 import nnctl
+from nnctl.engine.shards import shard_rows
 
 CELL = {"type": "lstm", "units": 4, "dropout": 0.2}
 BLOCK = {"type": "residual", "layers": [{"type": "attention", "heads": 2, "dropout": 0.2}]}
@@ -43,7 +44,7 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(config):
 def test_the_whole_batch_is_explained(config):
     del config["training"]["class_weight"]
     trace = trace_of(config)
-    assert [shard.batch.rows for shard in trace.batch.shards] == [40, 41]
+    assert trace.batch.rows == 81 and len(shard_rows(trace.network, 81)) == 2
     check_finite_differences(trace, np.random.default_rng(0))
 
 

@@ -7,8 +7,11 @@ import numpy as np
 from nnctl.arrays import Array
 from nnctl.engine.network import Network
 from nnctl.engine.shards import shard_rows
-from nnctl.layers.sequential import allocate
+from nnctl.layers.sequential import allocate, reuse_buffers
 from nnctl.layers.values import all_values
+
+# In numbers. A batch's values that are fewer than this stay in the cache as they are.
+_MOST_KEPT_VALUES = 100_000
 
 
 class Shard(NamedTuple):
@@ -17,7 +20,7 @@ class Shard(NamedTuple):
 
 
 class Workspace:
-    """A training step on one that has shards leaves its intermediates in those."""
+    """A large one for training is lean: its values overwrite each other, or lie in its shards."""
 
     def __init__(
         self,
@@ -28,7 +31,8 @@ class Workspace:
         targets: bool,
         weighted: bool,
         is_training: bool,
-        may_shard: bool = True,
+        may_be_lean: bool = False,
+        is_shard: bool = False,
     ) -> None:
         self.rows = rows
         self.is_training = is_training
@@ -45,8 +49,14 @@ class Workspace:
         self.layers = allocate(network.layers, inputs, is_training=is_training, ends_network=True)
         self.output = self.layers[-1]
         self.dropping = [values for values in all_values(self.layers) if values.mask is not None]
+        parts = shard_rows(network, rows) if may_be_lean and not is_shard else []
+        is_large = runs * rows * network.values_per_row > _MOST_KEPT_VALUES
+        self.is_lean = may_be_lean and (is_large or bool(parts))
+        if self.is_lean:
+            # The loss needs all of the last layer's values.
+            reuse_buffers(network.layers[:-1], self.layers[:-1])
         self.shards: list[Shard] = []
-        for part in shard_rows(network, rows) if is_training and may_shard else ():
+        for part in parts:
             own = Workspace(
                 network,
                 runs,
@@ -54,7 +64,8 @@ class Workspace:
                 targets=targets,
                 weighted=weighted,
                 is_training=True,
-                may_shard=False,
+                may_be_lean=True,
+                is_shard=True,
             )
             self.shards.append(Shard(part, own))
 

@@ -143,23 +143,26 @@ class Trace:
 
     def same_batch(self, network: Network, sample: int | None = None) -> Workspace:
         """A fresh workspace with this step's rows, or one of them, and their dropout masks."""
-        old = self.batch
-        rows = list(range(old.rows)) if sample is None else [sample]
-        batch = Workspace(
-            network,
-            1,
-            len(rows),
-            targets=old.targets.size > 0,
-            weighted=False,
-            is_training=old.is_training,
-        )
-        batch.input_rows[:] = old.input_rows[:, rows]
-        batch.target_rows[:] = old.target_rows[:, rows]
-        batch.row_weights = old.row_weights if sample is None else None
-        for values, old_values in zip(batch.dropping, old.dropping, strict=True):
-            assert old_values.mask is not None
-            values.mask = old_values.mask[..., rows]
-        return batch
+        return _same_batch(self.batch, network, sample)
+
+
+def _same_batch(old: Workspace, network: Network, sample: int | None = None) -> Workspace:
+    rows = list(range(old.rows)) if sample is None else [sample]
+    batch = Workspace(
+        network,
+        1,
+        len(rows),
+        targets=old.targets.size > 0,
+        weighted=False,
+        is_training=old.is_training,
+    )
+    batch.input_rows[:] = old.input_rows[:, rows]
+    batch.target_rows[:] = old.target_rows[:, rows]
+    batch.row_weights = old.row_weights if sample is None else None
+    for values, old_values in zip(batch.dropping, old.dropping, strict=True):
+        assert old_values.mask is not None
+        values.mask = old_values.mask[..., rows]
+    return batch
 
 
 def capture(
@@ -170,16 +173,18 @@ def capture(
 
     before = learner.parameters.copy()
     state_before = state()
-    if batch.shards:  # the step leaves nothing in the whole batch, which is what is shown
-        learner.forward(batch)
-        learner.fill_deltas(batch)
+    shown = batch
+    if batch.is_lean:  # the step leaves no working in it
+        shown = _same_batch(batch, learner.network)
+        learner.forward(shown)
+        learner.fill_deltas(shown)
     learner.step(batch, rate)
     trace = Trace(
         run=run,
         step=learner.steps,
         epoch=epoch,
         rows=rows,
-        batch=copy.deepcopy(batch),
+        batch=copy.deepcopy(shown),
         before=before[0],
         after=learner.parameters[0].copy(),
         gradient=learner.gradient[0].copy(),

@@ -24,6 +24,7 @@ class Activation:
     has_corner: ClassVar[bool] = False  # at 0, where books differ on its slope
     can_die: ClassVar[bool] = False
     can_saturate: ClassVar[bool] = False
+    works_in_place: ClassVar[bool] = False  # whether its output may overwrite its net
     start: ClassVar[str] = "xavier"  # the random starting weights that suit it
 
     def forward(self, values: LayerValues) -> None:
@@ -61,6 +62,7 @@ class Sigmoid(Activation):
     """σ = 1 / (1 + e^−net); σ′ = σ(1 − σ)"""
 
     name = "sigmoid"
+    works_in_place = True
     can_saturate = True
     bounds = (0, 1)
 
@@ -76,6 +78,7 @@ class Tanh(Activation):
     """tanh′ = 1 − tanh²"""
 
     name = "tanh"
+    works_in_place = True
     can_saturate = True
     bounds = (-1, 1)
 
@@ -105,6 +108,7 @@ class Relu(Activation):
     """max(0, net), with slope 0 at 0."""
 
     name = "relu"
+    works_in_place = True
     lowest = 0
     has_corner = True
     can_die = True
@@ -114,12 +118,11 @@ class Relu(Activation):
         np.maximum(values.net, values.zeros, out=values.activated)
 
     def fill_slope(self, values: LayerValues) -> None:
-        values.slope[...] = np.greater(values.net, values.zeros)
+        values.slope[...] = np.greater(values.activated, values.zero)
 
     def backward(self, values: LayerValues) -> None:
         """The slope is 0 or 1, so it need not be stored."""
-        values.delta[...] = np.greater(values.net, values.zeros)
-        np.multiply(values.upstream, values.delta, values.delta)
+        np.multiply(values.upstream, np.greater(values.activated, values.zero), values.delta)
 
 
 @dataclass(frozen=True)

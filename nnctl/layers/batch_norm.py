@@ -57,6 +57,7 @@ class _Values(LayerValues):
 class BatchNorm(Layer):
     name = "batch_norm"
     values_type = _Values
+    needs_net_again = False
     epsilon: float
 
     @cached_property
@@ -102,11 +103,23 @@ class BatchNorm(Layer):
         statistics = np.zeros((4, len(inputs_and_one), self.channels), dtype)
         values.mean, values.variance, values.delta_sum, values.centred_delta_sum = statistics
         values.ones = np.ones(self.by_channel(values.net).shape[-1], dtype)
+        values.parts = self._parts(values)
+        return values
+
+    def _parts(self, values: LayerValues) -> list[tuple[slice, LayerValues]]:
         # Softmax needs all of them at once.
         size = 0 if self.activation.couples_units else values.net.size
         channels = slices(self.channels, size)
-        values.parts = [(each, part_of(values, 1 + self.channel_axis, each)) for each in channels]
-        return values
+        return [(each, part_of(values, 1 + self.channel_axis, each)) for each in channels]
+
+    def reuse_buffers(self, values: LayerValues, below: LayerValues | None) -> None:
+        assert isinstance(values, _Values)
+        super().reuse_buffers(values, below)
+        if below is not None:
+            values.keep_gradients_in(below.out_gradient)
+            if below.is_out_spare:
+                values.centred = values.inputs
+        values.parts = self._parts(values)
 
     def bind(self, parameters: Array, gradient: Array, pool: ThreadPool | None) -> Kernel:
         return _Kernel(self, parameters, gradient, pool)
@@ -315,8 +328,7 @@ class _Kernel(KernelInParts):
 
         def work(part: tuple[slice, LayerValues]) -> None:
             own = (slice(None), slice(None), part[0])
-            result = np.multiply(centred[own], through_variance[own], gradient[own])
-            result += delta[own]
+            result = np.add(delta[own], centred[own] * through_variance[own], gradient[own])
             result -= through_mean[own]
             result *= scale[own]
 

@@ -50,7 +50,7 @@ class _Values(LayerValues):
     # (runs, padded height, window's width × channels + 1, output's width × rows). The last 1 feeds
     # the bias.
     unfolded: Array
-    # (runs, output's height, filters, window's height × that third axis): each row's share.
+    # (runs, output's height, window's height × that third axis, filters): each row's share.
     gradient_by_row: Array
     # (runs, output's height with gaps for the stride and a margin, filters, its width × rows)
     spread_delta: Array
@@ -60,6 +60,7 @@ class _Values(LayerValues):
 class Conv(Sliding):
     name = "conv"
     values_type = _Values
+    needs_net_again = False
     filters: int
     flip: bool = False
     has_bias: bool = True
@@ -103,7 +104,7 @@ class Conv(Sliding):
         values.unfolded = aligned((runs, down.padded, self.unfolded_width, line), dtype)
         values.unfolded[:, :, -1] = 1
         weights = down.size * self.unfolded_width
-        values.gradient_by_row = aligned((runs, down.stops, self.filters, weights), dtype)
+        values.gradient_by_row = aligned((runs, down.stops, weights, self.filters), dtype)
         height = down.padded + down.size - 1
         values.spread_delta = aligned((runs, height, self.filters, line), dtype)
         return values
@@ -357,16 +358,16 @@ class _Kernel(KernelInParts):
 
     def fill_inner_gradients(self, values: _Values) -> None:
         """∂L/∂w = Σ δ·x over the stops. It is done here, where threads may share it."""
-        delta = self._by_height(values.delta)
-        windows = self._windows(values).swapaxes(2, 3)
+        delta = self._by_height(values.delta).mT
+        windows = self._windows(values)
 
         def work(rows: slice) -> None:
-            np.matmul(delta[:, rows], windows[:, rows], values.gradient_by_row[:, rows])
+            np.matmul(windows[:, rows], delta[:, rows], values.gradient_by_row[:, rows])
 
         self.share(work, self._output_parts(values))
 
     def fill_gradient(self, values: _Values, band: Band) -> None:
-        summed = values.gradient_by_row.sum(1).reshape((*self.weights.shape[:3], -1))
+        summed = values.gradient_by_row.sum(1).mT.reshape((*self.weights.shape[:3], -1))
         self.weight_gradient[...] = summed[..., :-1].reshape(self.weights.shape)
         if self.layer.has_bias:
             self.gradients["bias"][...] = summed[:, :, 0, -1]

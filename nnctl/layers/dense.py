@@ -50,6 +50,7 @@ class Dense(Layer):
     """
 
     name = "dense"
+    needs_net_again = False
     neurons: int
     offset: Offset = "bias"
     shared_bias: bool = False

@@ -56,6 +56,11 @@ class Gru(Recurrent):
         values.halfway_gradients = self.over_steps(values, self.state_size)
         return values
 
+    def reuse_buffers(self, values: LayerValues, below: LayerValues | None) -> None:
+        assert isinstance(values, _Values)
+        super().reuse_buffers(values, below)
+        values.gate_nets = values.gates
+
     def bind(self, parameters: Array, gradient: Array, pool: ThreadPool | None) -> Kernel:
         return _Kernel(self, parameters, gradient, pool)
 

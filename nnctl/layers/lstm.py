@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from nnctl.arrays import Array
 from nnctl.formula.expression import Expr
@@ -69,6 +70,13 @@ class Lstm(Recurrent):
         values.cell_gradients = self.over_steps(values, self.state_size, before=1)
         values.squashed_cells = self.over_steps(values, self.state_size)
         return values
+
+    def reuse_buffers(self, values: LayerValues, below: LayerValues | None) -> None:
+        assert isinstance(values, _Values)
+        super().reuse_buffers(values, below)
+        values.gate_nets = values.gate_deltas = values.gates
+        values.state_gradients = _one_for_all_steps(values.state_gradients)
+        values.cell_gradients = _one_for_all_steps(values.cell_gradients)
 
     def bind(self, parameters: Array, gradient: Array, pool: ThreadPool | None) -> Kernel:
         return _Kernel(self, parameters, gradient, pool)
@@ -146,6 +154,12 @@ class Lstm(Recurrent):
         return self.onnx_cell(graph, "LSTM", block, inputs, order, [self.state, self.cell])
 
 
+def _one_for_all_steps(buffer: Array) -> Array:
+    """A view in which every step has the memory of the first."""
+    by_run, _, *within = buffer.strides
+    return as_strided(buffer, strides=(by_run, 0, *within))
+
+
 class _Kernel(RecurrentKernel):
     def _by_gate(self, values: Array) -> Array:
         """A view (gates, runs, size, rows), which unpacks into i, f, o and g."""
@@ -178,20 +192,22 @@ class _Kernel(RecurrentKernel):
         gates, deltas = values.gates[:, step], values.gate_deltas[:, step]
         input_gate, forget_gate, output_gate, candidate = self._by_gate(gates)
         by_input, by_forget, by_output, by_candidate = self._by_gate(deltas)
-        by_state, squashed = values.state_gradients[:, step + 1], values.squashed_cells[:, step]
+        state, squashed = values.states[:, step + 1], values.squashed_cells[:, step]
+        by_state = values.state_gradients[:, step + 1]
         # The cell has what the next step sent it, and now gets what comes through h.
         by_cell = values.cell_gradients[:, step + 1]
-        by_cell += by_state * (output_gate - values.states[:, step + 1] * squashed)  # o·(1 − tanh²)
-        np.multiply(by_state, squashed, by_output)
-        np.multiply(by_cell, candidate, by_input)
-        np.multiply(by_cell, values.cells[:, step], by_forget)
-        np.multiply(by_cell, input_gate, by_candidate)
-        # From the gates to their nets.
+        by_cell += by_state * (output_gate - state * squashed)  # o·(1 − tanh²)
+        # A δ may overwrite its gate, so each gate is read first. A sigmoid's slope is σ·(1 − σ).
         sigmoids = 3 * self.layer.state_size
-        deltas[:, :sigmoids] *= gates[:, :sigmoids]
-        deltas[:, :sigmoids] *= 1 - gates[:, :sigmoids]
-        by_candidate *= 1 - np.square(candidate)
-        np.multiply(by_cell, forget_gate, values.cell_gradients[:, step])
+        complements = values.one - gates[:, :sigmoids]
+        let_in = by_cell * input_gate
+        carried = np.multiply(by_cell, forget_gate, values.cell_gradients[:, step])
+        np.multiply(let_in, candidate, by_input)
+        np.multiply(carried, values.cells[:, step], by_forget)
+        np.multiply(by_state, state, by_output)
+        np.subtract(let_in, by_input * candidate, by_candidate)  # tanh's slope is 1 − g²
+        deltas[:, :sigmoids] *= complements
+
         np.matmul(self.recurrent_weights.mT, deltas, values.state_gradients[:, step])
 
     def carried_back(self, values: _Values) -> list[Array]:

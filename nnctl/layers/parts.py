@@ -28,10 +28,12 @@ def slices(length: int, size: int) -> list[slice]:
 def part_of(values: _Values, axis: int, part: slice) -> _Values:
     """Views of its buffers, which an activation can work on."""
     view = copy.copy(values)
-    for name in (*_BUFFERS, "zeros"):
+    for name in _BUFFERS:
         buffer = getattr(values, name)
         if buffer is not None:
             setattr(view, name, buffer[(slice(None),) * axis + (part,)])
+    # Every part reads the same zeros, which then stay in the cache.
+    view.zeros = values.zeros.ravel()[: view.net.size].reshape(view.net.shape)
     return view
 
 

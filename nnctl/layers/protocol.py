@@ -71,6 +71,8 @@ class Layer:
     shaded_parts: ClassVar[tuple[str, ...]] = ()
     # Whether each output is one of its inputs, which then takes all of that output's gradient.
     picks_a_cell: ClassVar[bool] = False
+    # Whether its kernel reads its own net on the way back.
+    needs_net_again: ClassVar[bool] = True
 
     in_shape: Shape
     activation: Activation = field(default_factory=Linear)
@@ -206,6 +208,17 @@ class Layer:
         )
         values.connect(inputs_and_one, self.in_shape)
         return values
+
+    def reuse_buffers(self, values: LayerValues, below: LayerValues | None) -> None:
+        """Let values overwrite those that the step has finished with. No digit may change.
+
+        It is for a large batch whose working is not shown, which then fits the cache better.
+        """
+        values.keep_gradients_in(values.out_gradient)
+        if not self.needs_net_again:
+            values.is_out_spare = values.is_plain
+            if self.activation.works_in_place:
+                values.net = values.activated
 
 
 class Kernel:

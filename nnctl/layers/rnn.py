@@ -79,7 +79,8 @@ class _Kernel(RecurrentKernel):
             upstream=values.state_gradients[:, step + 1],
             slope=values.gates[:, step],
             delta=values.gate_deltas[:, step],
-            zeros=0,
+            zeros=values.zero,
+            zero=values.zero,
             one=values.one,
         )
 

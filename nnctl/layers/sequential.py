@@ -55,6 +55,12 @@ def allocate(
     return allocated
 
 
+def reuse_buffers(layers: Sequence[Layer], allocated: Sequence[LayerValues]) -> None:
+    for layer, values, below in zip(layers, allocated, [None, *allocated], strict=False):
+        layer.reuse_buffers(values, below)
+        reuse_buffers(layer.inner, values.inner)
+
+
 class Sequential:
     def __init__(
         self, nodes: Sequence[Node], parameters: Array, gradient: Array, pool: ThreadPool | None

@@ -26,6 +26,8 @@ class LayerValues:
     inner: Sequence["LayerValues"] = ()
     # How many steps of each sequence came before these, where it is fed a step at a time.
     earlier_steps = 0
+    # Whether the next layer may write over `out`, since this one goes back without it.
+    is_out_spare = False
 
     def __init__(
         self,
@@ -62,12 +64,19 @@ class LayerValues:
         self.slope = buffer()  # f′(net)
         # NumPy's vectorised loops want two arrays; with a scalar, maximum is three times slower.
         self.zeros = buffer()
-        self.one = np.ones((), dtype)  # a Python 1.0 would be converted at every call
+        # Python's own numbers would be converted at every call.
+        self.zero = np.zeros((), dtype)
+        self.one = np.ones((), dtype)
 
     def connect(self, inputs_and_one: Array, shape: tuple[int, ...]) -> None:
         """Take the inputs, and allocate whatever else the kernel needs."""
         self.inputs_and_one = inputs_and_one
         self.inputs = inputs_and_one[:, :-1].reshape((-1, *shape, self.rows), copy=False)
+
+    def keep_gradients_in(self, buffer: Array) -> None:
+        """Going back through the dropout and the activation then works in place."""
+        self.out_gradient = self.upstream = self.delta = buffer
+        self.delta_by_row = buffer.swapaxes(-1, -2)
 
     def advance(self) -> None:
         """After a forward pass over one step: keep what the sequences' next step needs."""

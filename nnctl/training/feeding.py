@@ -64,6 +64,7 @@ class Feed:
             targets=self.has_targets,
             weighted=weighted,
             is_training=is_training,
+            may_be_lean=is_training,
         )
 
     def load(self, batch: Workspace, positions: Array) -> None:

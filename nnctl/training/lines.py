@@ -69,5 +69,6 @@ class LineFeed:
                 targets=True,
                 weighted=False,
                 is_training=self.is_training,
+                may_be_lean=self.is_training,
             )
         return self._batches[rows, steps]
