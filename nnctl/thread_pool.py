@@ -93,10 +93,21 @@ class ThreadPool:
         def some_columns(part: slice) -> None:
             np.matmul(left, right[..., part], out[..., part])
 
+        def some_terms(part: slice) -> Array:
+            summed: Array = left[..., part] @ right[:, part]
+            return summed
+
         _, rows, columns = out.shape
-        count = piece_count(rows * columns * left.shape[2])
+        terms = left.shape[2]
+        count = piece_count(rows * columns * terms)
+        # Along the longest side, so that the pieces have the least to read twice.
         if count == 1:
             np.matmul(left, right, out)
+        elif terms > count * max(rows, columns):
+            first, second, *others = self.map(some_terms, even_slices(terms, count))
+            np.add(first, second, out)
+            for each in others:
+                out += each
         elif rows >= columns:
             self.map(some_rows, even_slices(rows, count))
         else:

@@ -15,6 +15,7 @@ from nnctl.formula.ref import Index
 from nnctl.keys import Conflict, Count, NotNegative, Number, Parts, Rate, TypedRows, idle, key
 from nnctl.layers.activations import ACTIVATIONS
 from nnctl.layers.initializers import draw_weights
+from nnctl.layers.over_steps import sum_over_steps
 from nnctl.layers.protocol import Band, Kernel, Layer, OnnxGraph, Shape
 from nnctl.layers.settings import (
     ACTIVATION,
@@ -257,7 +258,7 @@ class _KernelOverSteps(_Kernel):
 
     def fill_gradient(self, values: LayerValues, band: Band) -> None:
         gradient = self.layer.matrix(band.gradient[:, 0])
-        gradient[:, :-1] = (values.inputs @ values.delta_by_row).sum(1)
+        gradient[:, :-1] = sum_over_steps(values.inputs, values.delta)
         by_bias = values.delta.sum(1).sum(2)
         gradient[:, -1] = by_bias.sum(1, keepdims=True) if self.layer.shared_bias else by_bias
 

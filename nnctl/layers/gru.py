@@ -12,6 +12,7 @@ from nnctl.formula.expression import ONE, Expr
 from nnctl.keys import AnyCase, TypedRows, key
 from nnctl.layers.activations import Sigmoid, Tanh
 from nnctl.layers.mistakes import LayerMistake
+from nnctl.layers.over_steps import sum_over_steps
 from nnctl.layers.protocol import Kernel, OnnxGraph
 from nnctl.layers.recurrent import (
     CellSheet,
@@ -21,7 +22,6 @@ from nnctl.layers.recurrent import (
     RecurrentValues,
     Vector,
     sigmoid,
-    sum_over_steps,
 )
 from nnctl.layers.settings import Site
 from nnctl.layers.step_sums import Term, all_of, same_place
@@ -159,7 +159,7 @@ class _Kernel(RecurrentKernel):
         gate_weights, candidate_weights = self._split(self.recurrent_weights)
         gate_nets, candidate_net = self._split(values.gate_nets[:, step])
         gate_nets += gate_weights @ state
-        sigmoid(gate_nets, self._split(values.gates[:, step])[0])
+        sigmoid(gate_nets, self._split(values.gates[:, step])[0], values.one)
         reset, update, candidate = self._by_gate(values.gates[:, step])
         if self.layer.resets_after:
             candidate_net += reset * np.matmul(candidate_weights, state, halfway)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 import numpy as np
@@ -14,6 +14,7 @@ from nnctl.formula.ref import Index, Ref
 from nnctl.keys import AnyCase, TypedRows, key
 from nnctl.layers.activations import Sigmoid, Tanh
 from nnctl.layers.mistakes import LayerMistake
+from nnctl.layers.over_steps import sum_over_steps
 from nnctl.layers.protocol import Kernel, OnnxGraph
 from nnctl.layers.recurrent import (
     CellSheet,
@@ -23,7 +24,6 @@ from nnctl.layers.recurrent import (
     RecurrentValues,
     Vector,
     sigmoid,
-    sum_over_steps,
 )
 from nnctl.layers.settings import Site
 from nnctl.layers.values import LayerValues
@@ -37,6 +37,31 @@ if TYPE_CHECKING:
 _Gate = Annotated[Literal["input", "forget", "candidate", "output"], AnyCase]
 
 
+class _Step:
+    """Views of one step's values, each (runs, size, rows). Slicing them anew holds up threads."""
+
+    def __init__(self, values: "_Values", step: int) -> None:
+        sigmoids = 3 * values.states.shape[2]
+        self.sources = values.sources[:, step]
+        self.nets = values.gate_nets[:, step]
+        self.sigmoid_nets, self.candidate_net = np.split(self.nets, [sigmoids], 1)
+        self.sigmoids, self.candidate = np.split(values.gates[:, step], [sigmoids], 1)
+        self.input_gate, self.forget_gate, self.output_gate = np.split(self.sigmoids, 3, 1)
+        self.old_cell = values.cells[:, step]
+        self.cell = values.cells[:, step + 1]
+        self.squashed = values.squashed_cells[:, step]
+        self.state = values.states[:, step + 1]
+
+        # Each `by_x` is ∂L/∂x, or for a gate ∂L/∂ its net.
+        self.deltas = values.gate_deltas[:, step]
+        self.by_sigmoids, self.by_candidate = np.split(self.deltas, [sigmoids], 1)
+        self.by_input, self.by_forget, self.by_output = np.split(self.by_sigmoids, 3, 1)
+        self.by_old_cell = values.cell_gradients[:, step]
+        self.by_cell = values.cell_gradients[:, step + 1]
+        self.by_old_state = values.state_gradients[:, step]
+        self.by_state = values.state_gradients[:, step + 1]
+
+
 class _Values(RecurrentValues):
     # As `states` is: the first is the cell before any step.
     cells: Array
@@ -44,6 +69,10 @@ class _Values(RecurrentValues):
     squashed_cells: Array  # tanh(c), for each step
     # x, h and a 1, one below another, so that a step's nets are one product. `states` is a view.
     sources: Array
+
+    @cached_property
+    def by_step(self) -> list[_Step]:
+        return [_Step(self, step) for step in range(self.gates.shape[1])]
 
     def advance(self) -> None:
         super().advance()
@@ -161,54 +190,39 @@ def _one_for_all_steps(buffer: Array) -> Array:
 
 
 class _Kernel(RecurrentKernel):
-    def _by_gate(self, values: Array) -> Array:
-        """A view (gates, runs, size, rows), which unpacks into i, f, o and g."""
-        return values.reshape(len(values), 4, self.layer.state_size, -1).swapaxes(0, 1)
-
     def fill_states(self, values: _Values) -> None:  # type: ignore[override]
         bias = np.zeros_like(self.weights[..., :1]) + self.bias
         matrix = np.concatenate([self.weights, self.recurrent_weights, bias], 2)
         values.sources[:, :-1, : self.layer.features] = values.inputs
-        for step in range(values.inputs.shape[1]):
-            np.matmul(matrix, values.sources[:, step], values.gate_nets[:, step])
-            self._open_gates(values, step)
-
-    def _open_gates(self, values: _Values, step: int) -> None:
-        nets, gates = values.gate_nets[:, step], values.gates[:, step]
-        sigmoids = 3 * self.layer.state_size
-        sigmoid(nets[:, :sigmoids], gates[:, :sigmoids])
-        np.tanh(nets[:, sigmoids:], gates[:, sigmoids:])
-        input_gate, forget_gate, output_gate, candidate = self._by_gate(gates)
-        cell = np.multiply(forget_gate, values.cells[:, step], values.cells[:, step + 1])
-        cell += input_gate * candidate
-        squashed = np.tanh(cell, values.squashed_cells[:, step])
-        np.multiply(output_gate, squashed, values.states[:, step + 1])
+        for now in values.by_step:
+            np.matmul(matrix, now.sources, now.nets)
+            sigmoid(now.sigmoid_nets, now.sigmoids, values.one)
+            np.tanh(now.candidate_net, now.candidate)
+            np.multiply(now.forget_gate, now.old_cell, now.cell)
+            now.cell += now.input_gate * now.candidate
+            np.tanh(now.cell, now.squashed)
+            np.multiply(now.output_gate, now.squashed, now.state)
 
     def fill_inner_gradients(self, values: _Values) -> None:  # type: ignore[override]
         values.cell_gradients[:, -1] = 0
         super().fill_inner_gradients(values)
 
     def step_back(self, values: _Values, step: int) -> None:
-        gates, deltas = values.gates[:, step], values.gate_deltas[:, step]
-        input_gate, forget_gate, output_gate, candidate = self._by_gate(gates)
-        by_input, by_forget, by_output, by_candidate = self._by_gate(deltas)
-        state, squashed = values.states[:, step + 1], values.squashed_cells[:, step]
-        by_state = values.state_gradients[:, step + 1]
+        now = values.by_step[step]
         # The cell has what the next step sent it, and now gets what comes through h.
-        by_cell = values.cell_gradients[:, step + 1]
-        by_cell += by_state * (output_gate - state * squashed)  # o·(1 − tanh²)
-        # A δ may overwrite its gate, so each gate is read first. A sigmoid's slope is σ·(1 − σ).
-        sigmoids = 3 * self.layer.state_size
-        complements = values.one - gates[:, :sigmoids]
-        let_in = by_cell * input_gate
-        carried = np.multiply(by_cell, forget_gate, values.cell_gradients[:, step])
-        np.multiply(let_in, candidate, by_input)
-        np.multiply(carried, values.cells[:, step], by_forget)
-        np.multiply(by_state, state, by_output)
-        np.subtract(let_in, by_input * candidate, by_candidate)  # tanh's slope is 1 − g²
-        deltas[:, :sigmoids] *= complements
+        now.by_cell += now.by_state * (now.output_gate - now.state * now.squashed)  # o·(1 − tanh²)
 
-        np.matmul(self.recurrent_weights.mT, deltas, values.state_gradients[:, step])
+        # A δ may overwrite its gate, so each gate is read first. A sigmoid's slope is σ·(1 − σ).
+        complements = values.one - now.sigmoids
+        let_in = now.by_cell * now.input_gate
+        np.multiply(now.by_cell, now.forget_gate, now.by_old_cell)
+        np.multiply(let_in, now.candidate, now.by_input)
+        np.multiply(now.by_old_cell, now.old_cell, now.by_forget)
+        np.multiply(now.by_state, now.state, now.by_output)
+        np.subtract(let_in, now.by_input * now.candidate, now.by_candidate)  # tanh′ is 1 − g²
+        now.by_sigmoids *= complements
+
+        np.matmul(self.recurrent_weights.mT, now.deltas, now.by_old_state)
 
     def carried_back(self, values: _Values) -> list[Array]:
         return [values.state_gradients, values.cell_gradients]

@@ -16,6 +16,7 @@ from nnctl.formula.ref import Index, Ref
 from nnctl.keys import AnyCase, Conflict, Count, Number, Rate, idle, key
 from nnctl.layers.initializers import draw_weights
 from nnctl.layers.mistakes import LayerMistake
+from nnctl.layers.over_steps import sum_over_steps
 from nnctl.layers.protocol import Band, Kernel, Layer, OnnxGraph, Shape
 from nnctl.layers.settings import DROPOUT, InitName, LayerSettings, Random, Site
 from nnctl.layers.sizes import setting
@@ -346,20 +347,11 @@ class CellSheet:
         self.sheet.result(lambda *place: self.states[last, *place], reach_of_last)
 
 
-def sigmoid(nets: Array, out: Array) -> None:
+def sigmoid(nets: Array, out: Array, one: Array) -> None:
     np.negative(nets, out)
     np.exp(out, out)
-    out += 1
+    np.add(out, one, out)
     np.reciprocal(out, out)
-
-
-def sum_over_steps(deltas: Array, sources: Array) -> Array:
-    """Σ δ·sourceᵀ over the steps and the rows. One step at a time stays in the cache."""
-    summed = deltas[:, 0] @ sources[:, 0].mT
-    term = np.empty_like(summed)
-    for step in range(1, deltas.shape[1]):
-        summed += np.matmul(deltas[:, step], sources[:, step].mT, term)
-    return summed
 
 
 class RecurrentKernel(Kernel):
