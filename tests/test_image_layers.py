@@ -65,6 +65,7 @@ def test_onnx_agrees_with_predict(seed):
 def test_working_in_parts_gives_the_same_step(seed, monkeypatch):
     whole = stacks.trace_of(random_config(seed))
     monkeypatch.setattr(parts, "_PART", 4)
+    monkeypatch.setattr(parts, "_LEAST_SHARED", 4)
     in_parts = stacks.trace_of(random_config(seed))
     np.testing.assert_allclose(in_parts.after, whole.after, atol=1e-13)
 

@@ -128,6 +128,7 @@ def test_a_filter_that_is_on_anywhere_is_not_dead():
 def test_threads_train_and_predict_without_changing_a_bit(monkeypatch):
     monkeypatch.setattr("nnctl.thread_pool._LEAST_PIECE", 1_000)
     monkeypatch.setattr(parts, "_PART", 500)
+    monkeypatch.setattr(parts, "_LEAST_SHARED", 500)
     threads = []
     on_threads = ThreadPool.on_threads
     monkeypatch.setattr(

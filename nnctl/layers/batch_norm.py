@@ -301,38 +301,45 @@ class _Kernel(KernelInParts):
         self.share(lambda part: Kernel.fill_delta(self, part[1]), values.parts)
 
     def fill_inner_gradients(self, values: _Values) -> None:
-        deltas, centred = map(self.layer.by_channel, (values.delta, values.centred))
+        self.share(lambda part: self._sum_deltas(values, part[0]), values.parts)
+
+    def send_back(self, values: _Values, input_gradient: Array) -> None:
+        self.share(lambda part: self._send_back(values, part[0], input_gradient), values.parts)
+
+    def go_back(self, values: _Values, input_gradient: Array) -> None:
+        """Each part goes all the way while it is in the cache."""
 
         def work(part: tuple[slice, LayerValues]) -> None:
-            channels, _ = part
-            delta = deltas[:, :, channels]
-            values.delta_sum[:, channels] = _sums(delta, values.ones)
-            values.centred_delta_sum[:, channels] = _sums(delta, centred[:, :, channels])
+            channels, own = part
+            Kernel.fill_delta(self, own)
+            self._sum_deltas(values, channels)
+            self._send_back(values, channels, input_gradient)
 
         self.share(work, values.parts)
+
+    def _of(self, channels: slice, values: Array) -> Array:
+        return self.layer.by_channel(values)[:, :, channels]
+
+    def _sum_deltas(self, values: _Values, channels: slice) -> None:
+        delta = self._of(channels, values.delta)
+        values.delta_sum[:, channels] = _sums(delta, values.ones)
+        values.centred_delta_sum[:, channels] = _sums(delta, self._of(channels, values.centred))
+
+    def _send_back(self, values: _Values, channels: slice, input_gradient: Array) -> None:
+        """∂L/∂x = γ/σ · (δ − mean(δ) − x̂ · mean(δ·x̂)). The last two come through μ and σ²."""
+        inverse = self._inverse_deviation(values, channels)
+        # Running statistics do not depend on the batch.
+        share = 1 / self._count(values) if values.is_training else 0
+        by_variance = _column(-share * values.centred_delta_sum[:, channels] * inverse**2)
+        through_variance = self._of(channels, values.centred) * by_variance
+        result = self._of(channels, input_gradient)
+        np.add(self._of(channels, values.delta), through_variance, result)
+        result -= _column(share * values.delta_sum[:, channels])
+        result *= _column(self.parameters["gamma"][:, channels] * inverse)
 
     def fill_gradient(self, values: _Values, band: Band) -> None:
         self.gradients["gamma"][...] = values.centred_delta_sum * self._inverse_deviation(values)
         self.gradients["beta"][...] = values.delta_sum
-
-    def send_back(self, values: _Values, input_gradient: Array) -> None:
-        """∂L/∂x = γ/σ · (δ − mean(δ) − x̂ · mean(δ·x̂)). The last two come through μ and σ²."""
-        arrays = (values.delta, values.centred, input_gradient)
-        delta, centred, gradient = map(self.layer.by_channel, arrays)
-        inverse = self._inverse_deviation(values)
-        # Running statistics do not depend on the batch.
-        share = 1 / self._count(values) if values.is_training else 0
-        through_variance = _column(-share * values.centred_delta_sum * inverse**2)
-        through_mean = _column(share * values.delta_sum)
-        scale = _column(self.parameters["gamma"] * inverse)
-
-        def work(part: tuple[slice, LayerValues]) -> None:
-            own = (slice(None), slice(None), part[0])
-            result = np.add(delta[own], centred[own] * through_variance[own], gradient[own])
-            result -= through_mean[own]
-            result *= scale[own]
-
-        self.share(work, values.parts)
 
     def update_statistics(self, values: _Values, step: int) -> None:
         """The first steps count alike, so that the arbitrary start leaves no trace."""

@@ -331,7 +331,8 @@ class _Kernel(KernelInParts):
             np.matmul(matrix, windows[:, rows], net[:, rows])
             if self.layer.exact_ties:
                 settle_ties(net[:, rows], np.abs(matrix) @ np.abs(windows[:, rows]))
-            self.activate(part_of(values, self.height_axis, rows))
+            if not values.is_plain or values.mask is not None:
+                self.activate(part_of(values, self.height_axis, rows))
 
         self.share(work, self._output_parts(values))
 
@@ -339,7 +340,7 @@ class _Kernel(KernelInParts):
         """A view (runs, window's width, channels, height, output's width, rows)."""
         channels, _, across, _ = self.window
         shape = (*unfolded.shape[:2], across.size, channels, across.stops, rows)
-        return np.moveaxis(unfolded.reshape(shape, copy=False), 1, 3)
+        return unfolded.reshape(shape, copy=False).transpose(0, 2, 3, 1, 4, 5)
 
     def _unfold(self, values: _Values, image: Array, rows: slice) -> None:
         _, down, across, _ = self.window

@@ -76,8 +76,7 @@ class _Kernel(PoolKernel):
             share = unclaimed[stops]
             # What no other cell has claimed is the last one's.
             if count < len(self.overlaps):
-                share = (inputs[cells] == out[stops]).astype(delta.dtype)
-                share *= unclaimed[stops]
+                share = share * (inputs[cells] == out[stops])
                 unclaimed[stops] -= share
             if self.is_tiled:
                 gradient[cells] = share

@@ -1,6 +1,7 @@
 """Large values are worked a part at a time, so that a part stays in the cache and threads share."""
 
 import copy
+import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -11,14 +12,15 @@ from nnctl.layers.protocol import Kernel
 from nnctl.layers.values import LayerValues
 
 _Values = TypeVar("_Values", bound=LayerValues)
-# In numbers. With fewer, Python's own time for each call would show.
-_PART = 200_000
+# In numbers. With smaller parts, threads would mostly wait for their turn at the interpreter.
+_LEAST_SHARED = 200_000
+_PART = 1_000_000
 _BUFFERS = ("net", "activated", "out", "mask", "out_gradient", "upstream", "delta", "slope")
 
 
 def slices(length: int, size: int) -> list[slice]:
     """Of an axis, for an array of that many numbers in all. An even count suits two threads."""
-    count = min(length, max(1, 2 * round(size / _PART / 2)))
+    count = min(length, 2 * math.ceil(size / _PART / 2)) if size >= _LEAST_SHARED else 1
     # The longer ones come first, so that threads which take turns get equally many of them.
     each, longer = divmod(length, count)
     edges = [part * each + min(part, longer) for part in range(count + 1)]

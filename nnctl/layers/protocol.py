@@ -262,3 +262,9 @@ class Kernel:
             np.multiply(values.out_gradient, values.mask, values.upstream)
         if not values.is_plain:
             self.activation.backward(values)
+
+    def go_back(self, values: Any, input_gradient: Array) -> None:
+        """From `out_gradient` to ∂L/∂inputs, for a layer that is neither first nor last."""
+        self.fill_delta(values)
+        self.fill_inner_gradients(values)
+        self.send_back(values, input_gradient)

@@ -80,11 +80,14 @@ class Sequential:
     def fill_deltas(self, layers: Sequence[LayerValues]) -> None:
         """From the last layer's `delta`, back to the first's."""
         kernels = self.kernels
-        for index in range(len(kernels) - 1, 0, -1):
-            kernel, values, below = kernels[index], layers[index], layers[index - 1]
-            kernel.fill_inner_gradients(values)
-            kernel.send_back(values, below.out_gradient)
-            kernels[index - 1].fill_delta(below)
+        last = len(kernels) - 1
+        kernels[last].fill_inner_gradients(layers[last])
+        if not last:
+            return
+        kernels[last].send_back(layers[last], layers[last - 1].out_gradient)
+        for index in range(last - 1, 0, -1):
+            kernels[index].go_back(layers[index], layers[index - 1].out_gradient)
+        kernels[0].fill_delta(layers[0])
         kernels[0].fill_inner_gradients(layers[0])
 
 
