@@ -46,8 +46,9 @@ class Dataset:
         samples, rows = self.splits[split]
         if id(samples) not in self._encoded:
             every_row = np.arange(len(samples))
+            is_main = samples is self.splits["train"][0]
             self._encoded[id(samples)] = self.encoding.encode(
-                samples, every_row, self.dtype, by_age=True
+                samples, every_row, self.dtype, by_age=is_main
             )
         return Selection(self._encoded[id(samples)], rows)
 

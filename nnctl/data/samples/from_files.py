@@ -108,9 +108,16 @@ def training_samples(table: Table, config: Config) -> Samples:
 
 def read_split_file(file: DataFile, split: str, main: Samples, data: Data) -> Samples:
     _check_exists(file.path, file.labels, ("data", split))
-    data = data.for_later_files().with_layout_of(file)
+    reading = data.for_later_files().with_layout_of(file)
+    is_forecast = main.times is not None and main.fields.rules.scores_by_forecasts
     return read_samples(
-        file.path, main.fields, main.known_labels, data, with_targets=True, labels=file.labels
+        file.path,
+        main.fields,
+        main.known_labels,
+        reading,
+        with_targets=True,
+        labels=file.labels,
+        timed_by=data if is_forecast else None,
     )
 
 
@@ -123,6 +130,7 @@ def read_samples(
     with_targets: bool,
     labels: str | None = None,
     keep: Sequence[str] = (),
+    timed_by: Data | None = None,
 ) -> Samples:
     """A later file. `data` has that file's own layout, and not the training file's."""
     if is_pictures(path):
@@ -135,7 +143,15 @@ def read_samples(
     hints = hints_from(data, fields.inputs + fields.targets)
     content = read_file(path, replace(hints, keeps_gaps=True))
     if isinstance(content, Table):
-        return select(content, fields, data, with_targets=with_targets, known=known, keep=keep)
+        return select(
+            content,
+            fields,
+            data,
+            with_targets=with_targets,
+            known=known,
+            keep=keep,
+            timed_by=timed_by,
+        )
     return _later_array(content, labels, fields, known, shown_name(path), with_targets=with_targets)
 
 

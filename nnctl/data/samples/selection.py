@@ -16,6 +16,7 @@ from nnctl.data.samples.readings import (
     read_values,
     refuse_unreadable,
     training_values,
+    with_declared_kinds,
 )
 from nnctl.data.samples.roles import named_column
 from nnctl.data.samples.samples import Fields, Samples, numbered
@@ -37,8 +38,12 @@ def select(
     with_targets: bool,
     known: Mapping[str, Sequence[str]] | None = None,
     keep: Sequence[str] = (),
+    timed_by: Data | None = None,
 ) -> Samples:
-    """Without targets, every row gives one sample. A later file brings the `known` labels."""
+    """Without targets, every row gives one sample. A later file brings the `known` labels.
+
+    It gets its times only with `timed_by`, the settings by which the training file's were read.
+    """
     needed = fields.inputs + fields.targets if with_targets else fields.inputs
     table = _matched_by_position(table, fields, needed)
     _check_has_columns(table, needed)
@@ -104,6 +109,8 @@ def select(
             if name not in fields.texts
         },
     )
+    if timed_by:
+        samples = replace(samples, times=_later_times(table, samples, timed_by))
     if not (data.window and fields.targets and not fields.labelled):
         return samples
     if any(table.find(name) is None for name in fields.targets):
@@ -142,6 +149,15 @@ def _times(table: Table, data: Data, as_input: Array | None = None) -> Array | N
         hint = phrase("Fill in the cell, or remove the row.")
         raise UserError(cause, hint, table.place_of(gaps[0], column))
     return times
+
+
+def _later_times(table: Table, samples: Samples, data: Data) -> Array | None:
+    assert data.order
+    _check_has_columns(table, [data.order])
+    order = samples.fields.number_named(data.order)
+    if order is None:
+        return _times(with_declared_kinds(table, data), data)
+    return _times(table, data, samples.numbers[:, order])
 
 
 def _check_has_columns(table: Table, needed: list[str]) -> None:

@@ -9,7 +9,8 @@ from nnctl.arrays import Array
 from nnctl.config.sections import Config
 from nnctl.data.samples.samples import Samples, Sources
 from nnctl.data.splits.copies import copies_between
-from nnctl.tables.cells.labels import Labels, match_names
+from nnctl.data.splits.later_files import forecast_rows, in_groups_of
+from nnctl.data.splits.outer_folds import is_forecast
 from nnctl.wording import phrase, plural
 
 _MOST_UNTRAINED = 0.5  # as a share of the training file
@@ -59,6 +60,9 @@ def settle_overlap(sources: Sources, config: Config) -> Overlap:
             notes.append(_unwatched_note(validation, rows[is_tested]))
     if notes and config.data.group and not config.data.order:
         notes.append(phrase("Rows with the same value in data.group count as the same row."))
+    if is_forecast(main):
+        scored, left_out = forecast_rows(sources, scored)
+        notes += left_out
     return Overlap(is_trained, scored, notes)
 
 
@@ -75,15 +79,10 @@ def _find_shared(one: Samples, other: Samples, config: Config) -> tuple[Array, A
     if is_same or not one.fields.rules.keeps_copies_together:
         return np.full(len(one), is_same), np.full(len(other), is_same)
     in_one, in_other = copies_between(one, other, by_chance=not (one.files or config.data.text))
-    if one.group_names and other.group_names and not config.data.order:
-        names = match_names(other.group_names.names, one.group_names.names)
-        in_one |= _has_name(one.group_names, set(names.values()))
-        in_other |= _has_name(other.group_names, set(names))
+    if not config.data.order:
+        in_one |= in_groups_of(other, one)
+        in_other |= in_groups_of(one, other)
     return in_one, in_other
-
-
-def _has_name(labels: Labels, names: set[str]) -> Array:
-    return labels.by_row((name in names for name in labels.names), False)
 
 
 def _repeated_file_note(split: str) -> str:
