@@ -6,11 +6,13 @@ from nnctl.analysis.doubts import doubts_about
 from nnctl.analysis.evaluation import (
     Evaluation,
     baseline_of,
+    best_guess,
     judge_answers,
     judge_outputs,
     scores_by_target,
 )
 from nnctl.analysis.uncertainty import PARTS, standard_errors
+from nnctl.data.splits.outer_folds import is_forecast
 from nnctl.training.answers import HeldOut
 from nnctl.training.blend import Blend
 from nnctl.training.feeding import thinned
@@ -47,6 +49,7 @@ def appraise(fitted: Fitted, plan: Plan) -> Model:
     if not fitted.model.encoding.fields.targets:
         return fitted.model
     model, evaluations = with_metrics(fitted, plan)
+    model = _with_past(model, plan)
     samples, rows = plan.whole.dataset.splits["train"]
     baseline = {"train": baseline_of(model, samples, rows).metrics}
     if not evaluations:
@@ -92,12 +95,24 @@ def _with_doubts_on(model: Model, training: HeldOut) -> Model:
     return replace(model, doubts=[*model.doubts, *doubts])
 
 
-def _guess(model: Model, held: HeldOut) -> tuple[str, Evaluation]:
-    if not (held.is_forecast and model.encoding.task == "regression"):
-        return "constant", baseline_of(model, held.samples, held.rows)
-    from nnctl.analysis.naive_forecasts import best_naive_forecast
+def _with_past(model: Model, plan: Plan) -> Model:
+    samples = plan.sources.main
+    if not (is_forecast(samples) and model.encoding.task == "regression"):
+        return model
+    from nnctl.analysis.naive_forecasts import past_of
 
-    kind, answers = best_naive_forecast(held.samples, held.folds, model.config.data)
+    rows = plan.whole.dataset.partition.rest
+    return replace(model, past=past_of(samples, rows, model.config.data))
+
+
+def _guess(model: Model, held: HeldOut) -> tuple[str, Evaluation]:
+    if held.are_new_ids:
+        return "constant", baseline_of(model, held.samples, held.rows)
+    if not (held.is_forecast and model.past):
+        return best_guess(model, held.samples, held.rows)
+    from nnctl.analysis.naive_forecasts import naive_backtest
+
+    kind, answers = naive_backtest(held.samples, held.folds, model.config.data)
     return kind, judge_answers(model, held.samples, held.rows, answers)
 
 

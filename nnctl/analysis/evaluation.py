@@ -85,6 +85,16 @@ def baseline_of(model: Model, samples: Samples, rows: Array | None = None) -> Ev
     return judge_outputs(replace(model, encoding=encoding), samples, rows, Outputs(outputs, loss))
 
 
+def best_guess(model: Model, samples: Samples, rows: Array) -> tuple[str, Evaluation]:
+    """The baseline for rows that the model did not learn from, with its kind."""
+    if model.past is None:
+        return "constant", baseline_of(model, samples, rows)
+    from nnctl.analysis.naive_forecasts import naive_forecast
+
+    kind, answers = naive_forecast(model.past, samples, rows, model.config.data)
+    return kind, judge_answers(model, samples, rows, answers)
+
+
 def _weighted(encoding: Encoding, guess: Array) -> Array:
     """Under class weights, the constant with the least loss is the weighted mean."""
     if not encoding.class_weights:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnctl.analysis.doubts import doubts_about
-from nnctl.analysis.evaluation import baseline_of, evaluate, scores_by_target
+from nnctl.analysis.evaluation import best_guess, evaluate, scores_by_target
 from nnctl.analysis.expectations import judge, parse_conditions
 from nnctl.analysis.importance import Importance, error_name, importances
 from nnctl.analysis.uncertainty import PARTS, standard_errors
@@ -33,14 +33,14 @@ class Scores(Result):
     def __init__(self, model: Model, samples: Samples, expect: Sequence[str]) -> None:
         self.model = model
         self.evaluation = evaluate(model, samples)
-        guess = baseline_of(model, samples)
+        self.baseline_kind, guess = best_guess(model, samples, np.arange(len(samples)))
         self.metrics = self.evaluation.metrics
         self.baseline = guess.metrics
         parts = independent_parts(samples, np.arange(len(samples)), PARTS)
         self.uncertainty = standard_errors(model, self.evaluation, parts)
         self.by_target = scores_by_target(model.encoding, self.evaluation)
         self.trained_rows = _trained_rows(model, samples)
-        self.advice = doubts_about(model, self.evaluation, guess)
+        self.advice = doubts_about(model, self.evaluation, guess, self.baseline_kind)
         self.advice += outlying_target_notes(samples, model.config)
         if samples.history:
             self.advice.append(
@@ -70,7 +70,13 @@ class Scores(Result):
 
     def document(self) -> Document:
         blocks = list(
-            evaluation_blocks(self.model.encoding, self.evaluation, self.baseline, self.uncertainty)
+            evaluation_blocks(
+                self.model.encoding,
+                self.evaluation,
+                self.baseline,
+                self.baseline_kind,
+                self.uncertainty,
+            )
         )
         blocks += target_table(self.by_target)
         if self.importance:
@@ -81,7 +87,8 @@ class Scores(Result):
         from nnctl.render.json import evaluation_fields, positive_fields, verdict_fields
 
         fields = evaluation_fields(self.evaluation) | positive_fields(self.model.encoding)
-        fields |= {"baseline": self.baseline, "advice": self.advice}
+        fields |= {"baseline": self.baseline, "baseline_kind": self.baseline_kind}
+        fields["advice"] = self.advice
         fields |= {"uncertainty": self.uncertainty, "by_target": self.by_target}
         fields["trained_rows"] = self.trained_rows
         if self.importance is not None:

@@ -19,6 +19,7 @@ from nnctl.store.safe_files import write_atomically
 from nnctl.store.stored_networks import prefixed, read_networks, stored_networks, with_prefix
 from nnctl.training.blend import Blend, Candidate
 from nnctl.training.model import Model, Origin
+from nnctl.training.past import Past
 from nnctl.training.residuals import Residuals, Spread
 from nnctl.version import __version__
 from nnctl.wording import phrase
@@ -41,6 +42,9 @@ def save_model(model: Model, path: Path) -> None:
     tensors |= prefixed("resume.folds.", model.fold_answers)
     if model.row_hashes is not None:
         tensors["row_hashes"] = model.row_hashes
+    past = model.past._asdict() if model.past else {}
+    past_labels = past.pop("labels", None)
+    tensors |= prefixed("past.", past)
     tensors = {name: np.ascontiguousarray(values) for name, values in tensors.items()}
     description = {
         "format_version": FORMAT_VERSION,
@@ -48,6 +52,7 @@ def save_model(model: Model, path: Path) -> None:
         **networks,
         **{name: _without_nan(getattr(model, name)) for name in _SCORES},
         "baseline_kind": model.baseline_kind,
+        "past_labels": past_labels,
         "residuals": [_stored_residuals(each) for each in model.residuals],
         "limits": model.limits,
         "limits_are_firm": model.limits_are_firm,
@@ -153,10 +158,12 @@ def _assemble(description: dict[str, Any], tensors: dict[str, Array], path: Path
     model = read_networks(description, tensors, folder, Blend if candidates else Model)
     if isinstance(model, Blend):
         model = replace(model, candidates=candidates)
+    past = with_prefix("past.", tensors)
     return replace(
         model,
         **{name: _with_nan(description[name]) for name in _SCORES},
         baseline_kind=description["baseline_kind"],
+        past=Past(description["past_labels"], **past) if past else None,
         residuals=[_read_residuals(**each) for each in description["residuals"]],
         limits=description["limits"],
         limits_are_firm=description["limits_are_firm"],

@@ -19,6 +19,7 @@ from nnctl.training.building import starting_parameters
 from nnctl.training.cores import prediction_pool
 from nnctl.training.feeding import Feed
 from nnctl.training.metrics import Metrics, loss_of_outputs
+from nnctl.training.past import Past
 from nnctl.training.residuals import Residuals
 from nnctl.training.run import Run
 from nnctl.training.scoring import Scorer, scorer_of
@@ -80,6 +81,7 @@ class Model:
     residuals: list[Residuals] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # raised by training, and not saved
     baseline_kind: str = "constant"  # or for a forecast, `last_value` or `last_season`
+    past: Past | None = None  # what a forecast's baseline repeats
     linear: dict[str, Metrics] = field(default_factory=dict)  # a linear candidate's metrics
     uncertainty: dict[str, Metrics] = field(default_factory=dict)  # standard errors
     by_target: dict[str, dict[str, Metrics]] = field(default_factory=dict)

@@ -12,7 +12,12 @@ from nnctl.arrays import Array
 from nnctl.data.encoding.encoding import Encoding
 from nnctl.data.samples.samples import Samples
 from nnctl.documents.document import Block, Cell, Grid, Sketch, Text
-from nnctl.documents.model.scores import positive_note, two_figures, uncertainty_note
+from nnctl.documents.model.scores import (
+    GUESS_HEADINGS,
+    positive_note,
+    two_figures,
+    uncertainty_note,
+)
 from nnctl.training.metrics import Metrics
 from nnctl.wording import phrase, plural
 
@@ -173,14 +178,14 @@ def _pixels(row: Array) -> str:
 
 
 def evaluation_blocks(
-    encoding: Encoding, evaluation: Evaluation, guess: Metrics, uncertainty: Metrics
+    encoding: Encoding, evaluation: Evaluation, guess: Metrics, kind: str, uncertainty: Metrics
 ) -> Iterator[Block]:
     rows = plural(evaluation.rows, "{count:,} row", "{count:,} rows")
     errors = two_figures(uncertainty)
     scores: list[list[Cell]] = [
         [name, score, errors[name], guess[name]] for name, score in evaluation.metrics.items()
     ]
-    yield Grid([rows, phrase("model"), "±", phrase("constant guess")], scores)
+    yield Grid([rows, phrase("model"), "±", phrase(GUESS_HEADINGS[kind])], scores)
     yield uncertainty_note()
     yield from positive_note(encoding)
     if evaluation.confusion is None:

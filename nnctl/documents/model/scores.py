@@ -25,7 +25,7 @@ _HEADLINES = {
     "validation": deferred("On validation rows, {metric} is {score}; {naive} gets {guess:.4g}."),
     "test": deferred("On test rows, {metric} is {score}; {naive} gets {guess:.4g}."),
 }
-_GUESS_HEADINGS = {
+GUESS_HEADINGS = {
     "constant": deferred("constant guess"),
     "last_value": deferred("last value"),
     "last_season": deferred("last season"),
@@ -39,7 +39,7 @@ def score_blocks(model: Model, *, with_gradients: bool) -> Iterator[Block]:
     columns = {phrase(SPLITS[split]): model.metrics[split]}
     if split in model.uncertainty:
         columns["±"] = two_figures(model.uncertainty[split])
-    columns[phrase(_GUESS_HEADINGS[model.baseline_kind])] = guess
+    columns[phrase(GUESS_HEADINGS[model.baseline_kind])] = guess
     if split in model.linear:
         columns[phrase("linear model")] = model.linear[split]
     for other in reversed(model.metrics):
