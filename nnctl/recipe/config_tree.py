@@ -9,7 +9,7 @@ from nnctl.config.sections import Data
 from nnctl.config.source import overridden
 from nnctl.errors import Key
 from nnctl.recipe.candidates import Shape, recipe
-from nnctl.recipe.random_walk import is_random_walk
+from nnctl.recipe.random_walk import are_random_walks
 from nnctl.recipe.repeated_ids import RepeatedId
 from nnctl.recipe.roles import Roles
 from nnctl.recipe.series import forecasting_recipe, horizon, seasons
@@ -32,9 +32,9 @@ def config_tree(
     shape = _shape(data, targets, roles)
     timeline = roles.timeline
     if timeline and not targets.has_classes and any(c is timeline.column for c in roles.inputs):
-        in_order = np.argsort(timeline.moments)
-        only_wanders = len(roles.inputs) == 1 and all(
-            is_random_walk(target.numbers()[in_order]) for target in targets.columns
+        only_wanders = len(roles.inputs) == 1 + len(timeline.series) and all(
+            are_random_walks(target.numbers(), timeline.moments, timeline.series_of_rows())
+            for target in targets.columns
         )
         tree, comments = forecasting_recipe(shape, timeline, only_wanders=only_wanders)
     else:

@@ -75,7 +75,9 @@ def _find_layout(
     """How the rows depend on each other: through time, or through an id."""
     inputs = [column for column in roles.inputs if column.name not in roles.texts]
     if named["order"]:
-        others = [] if "series" in given else [c for c in inputs if c.name not in named["id"]]
+        others = [column for column in inputs if column.name not in named["id"]]
+        if "series" in given:
+            others = list(named["series"].values())
         (order,) = named["order"].values()
         roles.timeline = timeline_of(table, order, data, others)
         return

@@ -28,9 +28,11 @@ _USUAL_STEPS = 5
 _HORIZONS_IN_A_TABLE = 6
 _FEWEST_CYCLES = 1.5
 _MEMBERS = 2  # few, since they are trained at every cut-off
+_MOST_MEMBERS = 8
 _DAMPING = 0.001
 _HEAVY_DAMPING = 10
-_SHORTEST_TREND = 4
+_FAINT_DAMPING = 1e-9
+_SHORTEST_HALF_LIFE = 0.5
 
 
 def horizon(timeline: Timeline) -> int:
@@ -70,13 +72,16 @@ def forecasting_recipe(
     The linear model is the config's own, so that each of its variations takes one line.
     """
     usual, comments = recipe(shape)
-    tree = overridden(usual, linear_candidate(shape) | {"model.ensemble": 1})
+    # One fit, with no other candidate, has room for as many rows as an ensemble's members share.
+    size = shape._replace(rows=max(1, shape.rows // _MOST_MEMBERS)) if only_wanders else shape
+    tree = overridden(usual, linear_candidate(size) | {"model.ensemble": 1})
     is_exact = tree["training"]["optimizer"] == Newton.name
     if is_exact:
         tree["training"] = {"optimizer": Newton.name, "damping": _damping(timeline), "epochs": 1}
     candidates = _trends(timeline, is_positive=shape.is_positive)
     if is_exact:
-        candidates["level"] = _level(timeline), phrase("for a series that wanders")
+        level = _level(timeline, only_wanders=only_wanders)
+        candidates["level"] = level, phrase("for a series that wanders")
     candidates["network"] = _network(usual), phrase("for effects that depend on each other")
     if is_exact and only_wanders:
         candidates = {"level": candidates["level"]}
@@ -111,13 +116,26 @@ def _trends(timeline: Timeline, *, is_positive: bool) -> dict[str, tuple[dict[st
     return trends
 
 
-def _level(timeline: Timeline) -> dict[str, Any]:
-    """The last few rows, damped until no trend is left, if the table has only one series."""
-    half_life = max(0.5, round(_usual_horizon(timeline) / 50, 1))
-    if timeline.series:
-        # Heavy damping would also take away the series' own levels.
-        return {"training.half_life": max(_SHORTEST_TREND, 4 * half_life), "data.seasons": []}
-    return {"training.half_life": half_life, "training.damping": _HEAVY_DAMPING}
+def _level(timeline: Timeline, *, only_wanders: bool) -> dict[str, Any]:
+    """The last few rows of each series, with no trend."""
+    half_life = 0 if only_wanders else round(_usual_horizon(timeline) / 50, 1)
+    level = {
+        "training.half_life": max(_SHORTEST_HALF_LIFE, half_life, _longest_pause(timeline) / 2)
+    }
+    if not timeline.series:
+        return level | {"training.damping": _HEAVY_DAMPING}
+    # Heavy damping would also take away the series' own levels. This scale stops the trends
+    # instead, since it reads any later time as the last one that was trained on.
+    return level | {"data.scale": "robust", "data.seasons": [], "training.damping": _FAINT_DAMPING}
+
+
+def _longest_pause(timeline: Timeline) -> int:
+    """By how many steps a series' last row trails the table's. Past a horizon, it has ended."""
+    series = timeline.series_of_rows()
+    latest = np.zeros(series.max() + 1, int)
+    np.maximum.at(latest, series, timeline.moments)
+    pauses = latest.max() - latest
+    return int(pauses[pauses <= horizon(timeline)].max())
 
 
 def _network(usual: dict[str, Any]) -> dict[str, Any]:

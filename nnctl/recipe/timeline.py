@@ -39,6 +39,13 @@ class Timeline(NamedTuple):
     def step(self) -> float:
         return float(np.median(np.diff(self.times))) if len(self.times) > 1 else 0.0
 
+    def series_of_rows(self) -> Array:
+        series = np.zeros(len(self.moments), np.int64)
+        for column in self.series:
+            codes = codes_of(cell_values(column))
+            series = codes_of(series * (int(codes.max()) + 1) + codes)
+        return series
+
 
 def timeline_of(table: Table, column: Column, data: Data, others: list[Column]) -> Timeline:
     """With the fewest of `others` that tell apart the rows of one time."""
