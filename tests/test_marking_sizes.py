@@ -106,3 +106,23 @@ def test_a_class_gets_other_sizes_with_the_same_point():
     assert f"={rows[0][-1]}.000:0.000" in Path("hw/moodle.xml").read_text()
     assert str(rows[0][-1]) in Path(variants[0]["key"]).read_text()
     assert str(rows[0][-1]) not in Path(variants[0]["handout"]).read_text()
+
+
+@pytest.mark.parametrize(
+    ("layer", "change"),
+    [
+        ({"type": "lstm", "units": 3}, {"units": 4}),
+        ({"type": "gru", "units": 3}, {"bias": False}),
+        ({"type": "embedding", "tokens": 9, "units": 3}, {"tokens": 8}),
+        ({"type": "embedding", "tokens": 9, "units": 3}, {"units": 4}),
+        ({"type": "positions"}, {"fixed": True}),
+        ({"type": "attention", "units": 4, "heads": 2}, {"units": 6}),
+        ({"type": "attention", "units": 4, "heads": 2}, {"bias": False}),
+    ],
+)
+def test_a_question_gives_each_setting_that_changes_its_answer(layer, change):
+    def opening(layer):
+        config = {"data": {"sequence": [5, 1]}, "model": {"layers": [layer]}}
+        return practice(config | {"exercise": {"ask": ["parameters"]}}).opening.render("table")
+
+    assert opening(layer) != opening(layer | change)

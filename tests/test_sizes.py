@@ -92,3 +92,9 @@ def test_an_error_keeps_to_the_layers_own_kind():
     assert "or all" in refusal({"type": "max_pool", "size": 0})
     assert "or all" not in refusal({"type": "conv", "filters": 1, "size": 0})
     assert "pools each channel" in refusal({"type": "max_pool"})
+
+
+def test_a_dense_layers_bias_is_mentioned_beside_its_units():
+    lines = summary({"units": 4}, {"units": 1, "bias": False}).render("table").splitlines()
+    assert "4 units, with bias" in lines
+    assert "1 unit, with no bias" in lines

@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from nnctl.classroom.size_lines import SizeLines, size_name
 from nnctl.documents.document import Block, Cell, Grid, Text
-from nnctl.documents.networks import layer_features
+from nnctl.documents.layer_settings import layer_settings
 from nnctl.documents.terms import term
-from nnctl.layers.dense import Dense
-from nnctl.layers.protocol import Layer
 from nnctl.layers.typed_arrays import shape_text
-from nnctl.wording import deferred, paragraph, phrase, plural, series
+from nnctl.wording import deferred, paragraph, phrase
 
 _MEANINGS = {
     "shape": deferred("the shape of layer {number}'s output"),
@@ -39,7 +37,7 @@ def size_task_blocks(lines: SizeLines, asked: Iterable[str]) -> Iterator[Block]:
     nodes = sorted((each.node for each in lines.sizes.all_layers), key=lambda node: node.path)
     shape = nodes[0].layer.in_shape
     rows: list[list[Cell]] = [["0", phrase("input"), shape_text(shape)]]
-    rows += [[node.label, term(node.layer.name), _settings(node.layer)] for node in nodes]
+    rows += [[node.label, term(node.layer.name), layer_settings(node.layer)] for node in nodes]
     yield Grid([phrase("layer"), phrase("kind"), ""], rows)
     sentences = [phrase(_ORDERS[len(shape)])] if len(shape) in _ORDERS else []
     if lines.exact_divisions:
@@ -57,11 +55,3 @@ def size_task_blocks(lines: SizeLines, asked: Iterable[str]) -> Iterator[Block]:
             )
         )
     yield Text(paragraph([*sentences, size_form()]))
-
-
-def _settings(layer: Layer) -> str:
-    if not isinstance(layer, Dense):
-        return layer_features(layer)
-    return series(
-        [plural(layer.neurons, "{count:,} unit", "{count:,} units"), layer_features(layer)]
-    )

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from nnctl.documents.arrays import shape_text
 from nnctl.documents.document import Block, Cell, Equations, Grid, Heading, Text
-from nnctl.documents.networks import layer_features
+from nnctl.documents.layer_settings import layer_settings
 from nnctl.documents.terms import term
 from nnctl.explain.sizes import LayerSizes, NetworkSizes
 from nnctl.formula.expression import Equation, Symbol
@@ -35,8 +35,8 @@ def size_blocks(sizes: NetworkSizes) -> Iterator[Block]:
         yield Heading(
             phrase("Layer {number} ({kind})", number=node.label, kind=term(node.layer.name))
         )
-        if features := layer_features(node.layer):
-            yield Text(features, "quiet")
+        if settings := layer_settings(node.layer):
+            yield Text(settings, "quiet")
         yield Equations(list(_lines(layer, _is_square(sizes))))
     yield Heading(phrase("All layers"))
     yield Equations([sizes.parameters])
