@@ -118,7 +118,7 @@ def test_the_first_question_comes_before_any_heavy_import():
         "except Exception: print(sorted({'numpy', 'pydantic', 'yaml'} & set(sys.modules)))"
     )
     done = subprocess.run([sys.executable, "-c", script], input=b"", capture_output=True)
-    assert (done.stdout.strip(), done.stderr[:20]) == (b"[]", b"What is on the sheet")
+    assert (done.stdout.strip(), done.stderr[:21]) == (b"[]", b"What kind of exercise")
 
 
 @pytest.mark.parametrize("order", ["by_destination", "by_source", "from_to"])
@@ -194,6 +194,11 @@ def test_a_printed_answer_that_agrees_or_that_nothing_gives(new):
     missed = new(f"{options} w5+=0.85 --out other.yaml")
     assert missed.code == 1
     assert "No other convention" in " ".join(missed.out.split())
+
+
+def test_conventions_that_fit_equally_are_offered_in_one_sentence(new):
+    result = new(f"{HOMEWORK} --no-bias --loss mse --printed w5+=0.7375")
+    assert "use --loss mse_sum or --loss mse_mean." in " ".join(result.out.split())
 
 
 def test_it_asks_in_chinese_and_the_config_stays_so(new):

@@ -40,7 +40,7 @@ def ask_kind(interview: Interview) -> str:
         return "perceptron" if told == ["dense"] and is_one_layer and has_steps else told[0]
     interview.is_thorough = not told and "inputs" not in interview.given
     question = phrase(
-        "What is on the sheet: dense (a step of backpropagation), perceptron, convolution, "
+        "What kind of exercise is it: dense (a step of backpropagation), perceptron, convolution, "
         "or sizes (shapes and parameter counts)?"
     )
     return interview.answer(

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from itertools import product
 from typing import NamedTuple
 
@@ -83,19 +84,21 @@ class Finding(NamedTuple):
                 "No other convention gives it. Look over the numbers: the book may also be wrong."
             )
             return paragraph([first, cure])
-        others = [
-            phrase("It comes with {options}.", options=as_options(fit)) for fit in self.nearest
-        ]
-        return paragraph([first, *others])
+        ways = reduce(_either, map(as_options, self.nearest))
+        return paragraph([first, phrase("To get the book's number, use {options}.", options=ways)])
 
     def _agreement(self, shown: str) -> Iterator[str]:
         names = [name for name, choices in _choices(self.answers).items() if len(choices) > 1]
         is_open = {name: any(list(fit) == [name] for fit in self.fits) for name in names}
         yield phrase("These conventions give {printed}, as the book has it.", printed=shown)
         if settled := {name: self.answers[name] for name in names if not is_open[name]}:
-            yield phrase("It bears out {options}.", options=as_options(settled))
+            yield phrase("That confirms {options}.", options=as_options(settled))
         if unsettled := [flag(name) for name in names if is_open[name]]:
             yield phrase("It does not settle {options}.", options=series(unsettled))
+
+
+def _either(one: str, other: str) -> str:
+    return phrase("{one} or {other}", one=one, other=other)
 
 
 def as_options(answers: Answers) -> str:
