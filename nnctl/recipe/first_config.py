@@ -16,6 +16,7 @@ from nnctl.data.samples.sources import with_split_files
 from nnctl.errors import Key, listing, quoted
 from nnctl.recipe.config_tree import config_tree
 from nnctl.recipe.leaks import find_leaks
+from nnctl.recipe.numeric_times import as_digit_dates
 from nnctl.recipe.roles import choose_roles
 from nnctl.recipe.survey import is_whole
 from nnctl.recipe.targets import read_targets
@@ -51,6 +52,11 @@ def first_config(table: Table, data: Data, task: str | None, overrides: Override
     targets = read_targets(table, list(named["target"].values()), task, categories)
     given = {str(key[1]) for key, _ in parsed_overrides(overrides) if key[0] == "data" and key[1:]}
     roles = choose_roles(table, data, named, given, has_classes=targets.has_classes)
+    dated = roles.timeline and as_digit_dates(roles.timeline.column)
+    if dated and dated.declared:
+        # Read as dates, they have even steps and seasons.
+        kinds = (data.columns or {}) | {dated.name: f"date {dated.declared.format}"}
+        return first_config(table, data.model_copy(update={"columns": kinds}), task, overrides)
     target, *others = targets.columns
     has_numbered_classes = targets.has_classes and not others and target.is_numeric
     if has_numbered_classes and not target.declared and (target.words or not is_whole(target)):
@@ -79,7 +85,8 @@ def first_config(table: Table, data: Data, task: str | None, overrides: Override
     if roles.doubtful_date:
         warnings.append(
             phrase(
-                "The rows follow the date {name}. To forecast later rows, set data.order to it.",
+                "The rows follow {name}. If that is their time, set data.order to it, so that "
+                "the score is of forecasts.",
                 name=quoted(roles.doubtful_date.name),
             )
         )

@@ -8,6 +8,7 @@ from nnctl.config.source import overridden
 from nnctl.engine.optimizers import Newton
 from nnctl.errors import Key
 from nnctl.recipe.candidates import Shape, linear_candidate, recipe
+from nnctl.recipe.numeric_times import holds_years
 from nnctl.recipe.timeline import Timeline
 from nnctl.wording import phrase
 
@@ -45,7 +46,7 @@ def _usual_horizon(timeline: Timeline) -> int:
     if not timeline.is_grid:
         return len(timeline.times) // 8
     if not timeline.column.is_dates:
-        return _USUAL_STEPS if timeline.times[0] > 1 else len(timeline.times) // 8
+        return _USUAL_STEPS if holds_years(timeline.column) else len(timeline.times) // 8
     reach = next(reach for shortest, reach in _USUAL_REACH if timeline.step >= shortest)
     # The mean step allows for weekends and nights that have no rows.
     return round(reach / float(np.diff(timeline.times).mean()))

@@ -30,6 +30,10 @@ def why_left_out(column: Column, table: Table, *, is_alone: bool) -> str | None:
     return _why_useless(column) or (None if is_alone else _why_id(column, table))
 
 
+def is_named_as_numbering(name: str) -> bool:
+    return any(each.search(name) for each in (_ID_NAME, _COUNTER_NAME, _CODE_NAME))
+
+
 def distinct_numbers(column: Column) -> int:
     numbers = column.numbers()
     return len(np.unique(numbers[~np.isnan(numbers)]))

@@ -9,12 +9,20 @@ from nnctl.arrays import Array
 from nnctl.config.sections import Data
 from nnctl.data.samples.readings import training_values
 from nnctl.recipe.effects import RowSample, cell_values, codes_of
+from nnctl.recipe.numeric_times import (
+    as_digit_dates,
+    follows_the_rows,
+    holds_years,
+    is_named_as_time,
+    is_named_otherwise,
+    may_count_time,
+    reads_like_a_clock,
+)
 from nnctl.recipe.survey import is_whole
 from nnctl.tables.cells.columns import Column
 from nnctl.tables.table import Table
 
 _FEWEST_TIMES = 12
-_YEARS = (1700, 2200)
 # Working days are a grid too, although a fifth of their steps are weekends.
 _USUAL_STEPS = 0.7
 _STEP_TOLERANCE = 0.11  # months have from 28 to 31 days
@@ -55,33 +63,107 @@ def timeline_of(table: Table, column: Column, data: Data, others: list[Column]) 
 def find_timeline(
     table: Table, columns: list[Column], data: Data, sample: RowSample
 ) -> tuple[Timeline | None, Column | None]:
-    """The table's time; or if there is none, a date that the rows follow and that may be it."""
+    """The table's time; or if there is none, a column that the rows follow and that may be it."""
+    dates, years = [], []
+    named: list[Column] = []
+    unnamed: list[Column] = []
+    for column in columns:
+        if column.is_dates or as_digit_dates(column):
+            dates.append(column)
+        elif holds_years(column):
+            years.append(column)
+        elif may_count_time(column):
+            (named if is_named_as_time(column) else unnamed).append(column)
     doubtful = []
-    dates = [column for column in columns if column.is_dates]
-    for column in [*dates, *filter(_holds_years, columns)]:
+    for column in [*dates, *years, *named]:
         times = _times(table, column, data)
         if np.isnan(times).any():
             continue
         timeline = _timeline(column, times, columns)
+        is_sorted = follows_the_rows(times, _IN_ORDER)
+        is_named = any(column is each for each in named)
+        if is_named and (len(timeline.times) < _FEWEST_TIMES or _is_a_cycle(timeline, is_sorted)):
+            continue
         if timeline.is_grid and len(timeline.times) >= _FEWEST_TIMES:
             return timeline, None
-        if column.is_dates and (timeline.is_grid or _is_sorted(times)):
+        if (timeline.is_grid or is_sorted) and not any(column is each for each in years):
             doubtful.append((timeline, times))
     for timeline, times in doubtful:
         left = sample.unexplained_without(timeline.column.name)
         if _neighbours_are_alike(times[sample.rows], left):
             return timeline, None
-    return None, doubtful[0][0].column if doubtful else None
+    if doubtful:
+        return None, doubtful[0][0].column
+    return _among_counters(unnamed[:_MOST_TRIED], columns, sample)
 
 
 def _times(table: Table, column: Column, data: Data) -> Array:
+    column = as_digit_dates(column) or column
     return training_values(table, column, data) if column.is_dates else column.numbers()
 
 
-def _holds_years(column: Column) -> bool:
-    if not (column.is_numeric and _YEARS[0] <= column.stored[0] <= _YEARS[1] and is_whole(column)):
-        return False
-    return bool(_YEARS[0] <= column.stored.min() and column.stored.max() <= _YEARS[1])
+def _is_a_cycle(timeline: Timeline, is_sorted: bool) -> bool:
+    """As a month is, that comes round again in each year."""
+    return not is_sorted and any(holds_years(c) or is_named_as_time(c) for c in timeline.series)
+
+
+def _among_counters(
+    counters: list[Column], columns: list[Column], sample: RowSample
+) -> tuple[Timeline | None, Column | None]:
+    """Nothing says that these are times and not row ids, so the target has to show it."""
+    doubtful = None
+    for column in counters:
+        times = column.numbers()
+        if np.isnan(times).any():
+            continue
+        timeline = _timeline(column, times, columns)
+        is_clock = reads_like_a_clock(column)
+        is_even = timeline.is_grid and (is_clock or timeline.step == 1)
+        if not (is_even or (is_clock and follows_the_rows(times, _IN_ORDER))):
+            continue
+        times = times[sample.rows]
+        in_order = np.lexsort((times, timeline.series_of_rows()[sample.rows]))
+        if len(timeline.times) < _FEWEST_TIMES or _is_sorted_by_target(sample, in_order):
+            continue
+        left = sample.unexplained_without(column.name)
+        is_alike = _neighbours_are_alike(times, left)
+        # Ids rise by 1, or unevenly.
+        may_be_id = not is_even or timeline.step == 1
+        may_be_id = is_named_otherwise(column) or (
+            may_be_id and _may_be_batches(timeline, sample, in_order)
+        )
+        if is_alike and not may_be_id:
+            return timeline, None
+        has_trend = any(_correlate(times, each) for each in left.T)
+        if is_alike or (is_even and has_trend and not may_be_id):
+            doubtful = doubtful or column
+    return None, doubtful
+
+
+def _is_sorted_by_target(sample: RowSample, in_order: Array) -> bool:
+    """Or laid out class by class, in whatever order."""
+    target = sample.target[in_order]
+    if sample.has_classes and np.count_nonzero(np.diff(target)) < len(np.unique(target)):
+        return True
+    return not sample.has_classes and follows_the_rows(target, _IN_ORDER)
+
+
+def _may_be_batches(timeline: Timeline, sample: RowSample, in_order: Array) -> bool:
+    """Rows that were sorted by district, or gathered batch by batch, have like neighbours too.
+
+    Their other columns show that, or else their classes come in runs.
+    """
+    taken = {column.name for column in (timeline.column, *timeline.series)}
+    others = (
+        codes_of(cells[in_order]) for name, cells in sample.values.items() if name not in taken
+    )
+    return sample.has_classes or any(_correlate(codes[1:], codes[:-1]) for codes in others)
+
+
+def _correlate(one: Array, other: Array) -> bool:
+    """Beyond chance, either way."""
+    covariance = np.mean((one - one.mean()) * (other - other.mean()))
+    return bool(abs(covariance) * np.sqrt(len(one)) > _BEYOND_CHANCE * one.std() * other.std())
 
 
 def _timeline(column: Column, times: Array, columns: list[Column]) -> Timeline:
@@ -121,13 +203,6 @@ def _series_columns(moments: Array, columns: list[Column]) -> list[Column] | Non
             if cells >= _LEAST_UNIQUE * len(moments):
                 return [column for column, _ in chosen]
     return None
-
-
-def _is_sorted(times: Array) -> bool:
-    """Forwards or backwards."""
-    steps = np.diff(times)
-    rising, falling = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return bool(max(rising, falling) > _IN_ORDER * (rising + falling))
 
 
 def _neighbours_are_alike(times: Array, left: Array) -> bool:
