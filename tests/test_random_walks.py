@@ -20,9 +20,11 @@ def test_each_share_keeps_its_last_price_whatever_its_size(overrides):
     returns = np.random.default_rng(0).normal(0, 0.01, (260, 6))
     prices = np.exp(returns.cumsum(0)) * [1, 5, 20, 100, 700, 4000]
     frame = panel(prices)
-    model = library.fit(frame[:1200], target="y", overrides=overrides)
+    paused = frame[:1200].drop(index=range(6 * 120, 1200, 6))
+    model = library.fit(paused, target="y", overrides=overrides)
     forecasts = np.reshape(model.predict(frame[1200:].drop(columns="y")), (60, 6))
-    assert np.abs(forecasts / prices[199] - 1).max() < 0.005
+    assert np.abs(forecasts / [prices[119, 0], *prices[199, 1:]] - 1).max() < 0.01
+    assert model.metrics["train"]["r2"] > 0.9
 
 
 def wander(steps):

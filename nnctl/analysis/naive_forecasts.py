@@ -4,6 +4,7 @@ import numpy as np
 
 from nnctl.arrays import Array
 from nnctl.config.sections import Data
+from nnctl.data.encoding.series import category_input, series_numbers
 from nnctl.data.samples.samples import Samples
 from nnctl.data.splits.splitters import Partition
 from nnctl.tables.cells.labels import NONE, name_key
@@ -113,13 +114,10 @@ def _seasons(samples: Samples, data: Data) -> tuple[float, ...]:
 
 def _series_of(samples: Samples, rows: Array, data: Data) -> tuple[list[list[str]], Array]:
     """Each series' labels, and each row's series."""
-    named = set(map(name_key, data.series or ()))
-    by_name = zip(samples.fields.categorical, samples.categories, strict=True)
-    columns = [labels for name, labels in by_name if name_key(name) in named]
-    firsts, series = np.zeros(1, int), np.zeros(len(rows), int)
-    for labels in columns:
-        combined = series * (len(labels.names) + 1) + labels.codes[rows]
-        _, firsts, series = np.unique(combined, return_index=True, return_inverse=True)
+    inputs = [category_input(samples.fields, name) for name in data.series or ()]
+    series = series_numbers(samples, inputs, rows)
+    firsts = np.unique(series, return_index=True)[1]
+    columns = [samples.categories[samples.fields.categorical.index(name)] for name in inputs]
     names = [
         ["" if each.codes[row] == NONE else each.name_at(row) for each in columns]
         for row in rows[firsts]

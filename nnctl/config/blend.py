@@ -12,7 +12,16 @@ from nnctl.errors import Key, Problem, UserError, dotted, listing
 from nnctl.wording import phrase
 
 # The other keys say which rows are read and how they are split, and all candidates share those.
-_ENCODING_KEYS = ("scale", "bins", "pool", "words", "seasons", "target_transform", "extrapolate")
+_ENCODING_KEYS = (
+    "scale",
+    "bins",
+    "pool",
+    "words",
+    "seasons",
+    "trend",
+    "target_transform",
+    "extrapolate",
+)
 _OWN_KEYS: list[Key] = [
     ("dtype",),
     *(("data", name) for name in _ENCODING_KEYS),

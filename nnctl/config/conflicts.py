@@ -110,6 +110,8 @@ def _in_data(data: Data) -> Iterator[Conflict]:
     for name in ("horizon", "series", "window"):
         if getattr(data, name) and data.order is None:
             yield idle(("data", name), phrase("has no effect without data.order"), _ORDER)
+    if not data.trend and data.order is None:
+        yield idle(("data", "trend"), phrase("has no effect without data.order"), _ORDER)
     if data.horizon and data.validation is not None:
         cause = phrase("data.validation also says which rows are forecast")
         yield Conflict(("data", "horizon"), cause, phrase("Keep one of the two."))

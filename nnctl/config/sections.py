@@ -204,6 +204,12 @@ class Data(Section):
     target_transform: Annotated[Literal["log"], AnyCase] | None = key(
         None, "`log` learns the target's logarithm. Predictions and scores stay in its own units."
     )
+    trend: bool = key(
+        True,
+        "With `order`, `false` reads every time as the latest in training, and keeps other numbers "
+        "within their training range. `training.half_life` then counts back from each series' own "
+        "last row.",
+    )
     extrapolate: bool = key(
         False,
         "Continue clear trends in a straight line beyond the training range. The network itself "

@@ -120,23 +120,11 @@ def _trends(timeline: Timeline, *, is_positive: bool) -> dict[str, tuple[dict[st
 def _level(timeline: Timeline, *, only_wanders: bool) -> dict[str, Any]:
     """The last few rows of each series, with no trend."""
     half_life = 0 if only_wanders else round(_usual_horizon(timeline) / 50, 1)
-    level = {
-        "training.half_life": max(_SHORTEST_HALF_LIFE, half_life, _longest_pause(timeline) / 2)
-    }
+    level = {"training.half_life": max(_SHORTEST_HALF_LIFE, half_life)}
     if not timeline.series:
         return level | {"training.damping": _HEAVY_DAMPING}
-    # Heavy damping would also take away the series' own levels. This scale stops the trends
-    # instead, since it reads any later time as the last one that was trained on.
-    return level | {"data.scale": "robust", "data.seasons": [], "training.damping": _FAINT_DAMPING}
-
-
-def _longest_pause(timeline: Timeline) -> int:
-    """By how many steps a series' last row trails the table's. Past a horizon, it has ended."""
-    series = timeline.series_of_rows()
-    latest = np.zeros(series.max() + 1, int)
-    np.maximum.at(latest, series, timeline.moments)
-    pauses = latest.max() - latest
-    return int(pauses[pauses <= horizon(timeline)].max())
+    # Heavy damping would take away the series' own levels along with their trends.
+    return level | {"data.trend": False, "data.seasons": [], "training.damping": _FAINT_DAMPING}
 
 
 def _network(usual: dict[str, Any]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 _FIXED_DATA = (
     *("validation", "test", "horizon", "series", "window"),
-    *("scale", "bins", "pool", "words", "seasons", "target_transform", "extrapolate"),
+    *("scale", "bins", "pool", "words", "seasons", "trend", "target_transform", "extrapolate"),
 )
 _FIXED_TRAINING = (
     "half_life",

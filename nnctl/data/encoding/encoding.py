@@ -181,7 +181,7 @@ class Encoding:
         targets = self.encode_targets(samples, rows, dtype)
         weights = self.weights_of(targets)
         if by_age and self.ageing and samples.times is not None:
-            for_age = self.ageing.weights(samples.times)[rows].astype(dtype)
+            for_age = self.ageing.weights(samples)[rows].astype(dtype)
             weights = for_age if weights is None else weights * for_age
         if self.fields.shape and samples.numbers.dtype == np.uint8:
             is_every_row = np.array_equal(rows, np.arange(len(samples)))

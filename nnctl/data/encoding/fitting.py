@@ -67,7 +67,7 @@ def fit_encoding(samples: Samples, rows: Array, config: Config) -> Encoding:
         | {name: each.commonest for name, each in categories.items()},
         series=fit_series(samples, rows, config.data.series or (), survey.order),
         words=_fit_texts(samples, rows, config.data.words),
-        ageing=fit_ageing(samples.times, rows, half_life),
+        ageing=fit_ageing(samples, rows, half_life, config.data),
         span=span_of(samples.numbers, rows) if config.data.image else [],
     )
     if not encoding.width:

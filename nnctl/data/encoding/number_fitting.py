@@ -64,6 +64,10 @@ class NumberSurvey:
             self.bins.append(bins)
 
     def ranges(self, data: Data) -> Ranges | None:
+        if not data.trend and self.order is not None:
+            low = list(self.low)
+            low[self.order] = self.high[self.order]
+            return Ranges(low, self.high, 0, self.order)
         reach = _REACH.get(data.scale or "")
         return Ranges(self.low, self.high, reach, self.order) if self.low else None
 

@@ -82,6 +82,16 @@ def _labels(samples: Samples, columns: list[str], rows: Array) -> list[Labels]:
     return [samples.categories[samples.fields.categorical.index(name)][rows] for name in columns]
 
 
+def series_numbers(samples: Samples, columns: list[str], rows: Array) -> Array:
+    """Each row's series, from 0."""
+    # Renumbering after each column keeps the numbers small, however many columns there are.
+    numbers = np.zeros(len(rows), np.int64)
+    for each in _labels(samples, columns, rows):
+        combined = numbers * (len(each.names) + 1) + each.codes + 1
+        numbers = np.unique(combined, return_inverse=True)[1]
+    return numbers
+
+
 def fit_series(
     samples: Samples, rows: Array, names: Sequence[str], order: int | None
 ) -> Series | None:
@@ -89,11 +99,7 @@ def fit_series(
     if not columns or order is None:
         return None
     labels = _labels(samples, columns, rows)
-    # Renumbering after each column keeps the numbers small, however many columns there are.
-    numbers = np.zeros(len(rows), np.int64)
-    for each in labels:
-        combined = numbers * (len(each.names) + 1) + each.codes + 1
-        numbers = np.unique(combined, return_inverse=True)[1]
+    numbers = series_numbers(samples, columns, rows)
     _, firsts, counts = np.unique(numbers, return_index=True, return_counts=True)
     is_named = np.all([each.codes[firsts] != NONE for each in labels], 0)
     usable = np.flatnonzero(is_named & (counts >= _FEWEST_ROWS))
