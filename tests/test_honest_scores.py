@@ -218,3 +218,16 @@ def test_intervals_keep_to_a_percentage_but_not_to_the_largest_value_seen():
     frame["y"] = 500 + x + random.normal(0, 8, 600)
     model = library.train(blend(frame, {"line": LINE}))
     assert model.predictions([[125]], interval=0.9).intervals.max() > frame.y.max()
+
+
+def test_a_perfect_score_on_few_rows_is_not_certain():
+    rows = {"x": [-3, -2, -2.5, -4, -3.5, -1.5, 2, 3], "y": [*"aaaaaabb"]}
+    pd.DataFrame(rows).to_csv("t.csv", index=False)
+    config = {
+        "data": {"path": "t.csv", "target": "y"},
+        "model": {"layers": [{"activation": "sigmoid"}]},
+        "training": {"epochs": 100, "learning_rate": 1},
+    }
+    scored = library.train(config).evaluate(rows)
+    assert scored.metrics["accuracy"] == scored.metrics["recall"] == 1
+    assert (scored.uncertainty["accuracy"], scored.uncertainty["recall"]) == (1 / 8, 1 / 2)

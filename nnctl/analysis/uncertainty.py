@@ -34,11 +34,23 @@ def standard_errors(model: Model, evaluation: Evaluation, parts: Array) -> Metri
     without_a_part = []
     for part in present:
         kept = parts[rows] != part
-        found = scores(encoding, answers[:, kept], actual[:, kept], names)
+        own = scores(encoding, answers[:, kept], actual[:, kept], names)
         loss = losses[kept].mean()
         if encoding.task == "text":  # its mean is over the characters that are kept
             loss = loss_of_outputs(model.network, encoding, answers[0, kept], actual[0, kept])
-        without_a_part.append([loss, *(found[name][0] for name in names[1:])])
+        without_a_part.append([loss, *(own[name][0] for name in names[1:])])
     variances = (len(present) - 1) * np.var(without_a_part, 0)
     errors = np.sqrt(variances * len(rows) / evaluation.rows)
-    return dict(zip(names, errors.tolist(), strict=True))
+    found = dict(zip(names, errors.tolist(), strict=True))
+    if "accuracy" in found:
+        at_an_end = [name for name in names[1:] if evaluation.metrics[name] in (0, 1)]
+        found |= {name: _worth_of_one_row(name, evaluation) for name in at_an_end}
+    return found
+
+
+def _worth_of_one_row(name: str, evaluation: Evaluation) -> float:
+    """The jackknife finds no error in a perfect score, though the next row may be missed."""
+    if name == "accuracy" or evaluation.confusion is None:
+        return 1 / evaluation.rows
+    class_sizes = evaluation.confusion.sum(1)
+    return 1 / int(class_sizes[class_sizes > 0].min())
