@@ -31,9 +31,11 @@ def test_a_number_that_is_named_as_a_time_needs_only_even_steps(name):
     assert layout(shops) == {"order": name, "series": ["shop"]}
 
 
-def test_a_month_that_comes_round_each_year_is_not_the_time():
+def test_months_beside_a_few_years_are_forecast_by_the_year():
     frame = pd.DataFrame({"year": 2015 + STEPS // 12, "month": STEPS % 12 + 1, "y": WALK})
-    assert "order" not in layout(frame[:96])
+    assert layout(frame[:96]) == layout(frame[:33]) == {"order": "year", "series": ["month"]}
+    data, notes = written(frame[:24])
+    assert "order" not in data and "set data.order" in notes
 
 
 @pytest.mark.parametrize(("step", "digits"), [("D", "%Y%m%d"), ("MS", "%Y%m"), ("h", "%Y%m%d%H")])

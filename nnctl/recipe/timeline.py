@@ -23,6 +23,7 @@ from nnctl.tables.cells.columns import Column
 from nnctl.tables.table import Table
 
 _FEWEST_TIMES = 12
+_FEWEST_CYCLES = 3
 # Working days are a grid too, although a fifth of their steps are weekends.
 _USUAL_STEPS = 0.7
 _STEP_TOLERANCE = 0.11  # months have from 28 to 31 days
@@ -86,6 +87,11 @@ def find_timeline(
             continue
         if timeline.is_grid and len(timeline.times) >= _FEWEST_TIMES:
             return timeline, None
+        if timeline.is_grid and any(map(is_named_as_time, timeline.series)):
+            # Years with a column of months, say. Each month is then a series through the years.
+            if len(timeline.times) >= _FEWEST_CYCLES:
+                return timeline, None
+            return None, column
         if (timeline.is_grid or is_sorted) and not any(column is each for each in years):
             doubtful.append((timeline, times))
     for timeline, times in doubtful:
