@@ -112,4 +112,4 @@ def suggestion(name: str, options: Iterable[str]) -> str:
     close = nearest(name, options)
     if close:
         return phrase("Did you mean {name}?", name=quoted(close))
-    return phrase("Use one of: {names}.", names=listing(options, 20))
+    return phrase("Use one of: {names}.", names=listing(options, 30))

@@ -15,7 +15,7 @@ from nnctl.documents.document import Block, Document, Sketch, Text
 from nnctl.errors import UserError, listing, suggestion
 from nnctl.store.examples import example_names, write_example
 from nnctl.store.safe_files import check_new, write_new
-from nnctl.wording import phrase
+from nnctl.wording import paragraph, phrase
 
 if TYPE_CHECKING:
     from nnctl.recipe.first_config import FirstConfig
@@ -123,6 +123,8 @@ def config_for(
     table = named_table(data, hints_from(settings, targets))
     if not targets:
         hint = phrase("Add --target with one of: {names}.", names=listing(table.names, 40))
+        if len(table.names) == 1:
+            hint = paragraph([hint, phrase("To learn the lines as text, add --task text.")])
         raise UserError(phrase("which column is to be predicted?"), hint)
     chosen = {"target": targets, "ignore": [*(settings.ignore or ()), *_names(ignore)]}
     # The products are small, and BLAS's threads take longer to wake than to work them out.

@@ -136,7 +136,7 @@ def new(
     overrides: Overrides = None,
     output_format: Annotated[PageFormat, FORMAT] = PageFormat.table,
 ) -> None:
-    """Turn a sheet into a config and its working, by questions.
+    """Turn an exercise into a config and its working, by questions.
 
     Options answer ahead, and the rest is asked. Example: nnctl new --book mazur
     """
