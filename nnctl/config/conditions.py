@@ -5,7 +5,6 @@ import re
 from collections.abc import Container
 from typing import Any, NamedTuple
 
-from nnctl.config.yaml_loader import scalar
 from nnctl.errors import UserError, listing, quoted
 from nnctl.wording import phrase
 
@@ -74,6 +73,8 @@ def parse_condition(text: str, names: Container[str] = ()) -> Condition:
             )
             raise UserError(cause, hint)
         return Condition(text, name, operator, bound)
+    from nnctl.config.yaml_loader import scalar
+
     numbers = re.findall(r"[^\s,;\[\]]+", bound) if bound.startswith("[") else [bound]
     if not numbers or any(type(scalar(each)) not in (int, float) for each in numbers):
         raise _not_a_condition(text)

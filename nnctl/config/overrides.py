@@ -3,9 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from nnctl.config.keyboard import as_meant, value_with_plain_marks
 from nnctl.config.python_values import plain_value
-from nnctl.config.yaml_tree import YamlTree
 from nnctl.errors import Key, UserError, dotted, quoted
 from nnctl.wording import phrase
 
@@ -26,6 +24,10 @@ def _name_or_position(part: str) -> str | int:
 
 
 def parse_override(text: str) -> tuple[Key, Any]:
+    # Using a model file needs no YAML parser.
+    from nnctl.config.keyboard import as_meant, value_with_plain_marks
+    from nnctl.config.yaml_tree import YamlTree
+
     name, equals, value = text.partition("=" if "=" in text else "＝")
     if not equals or not name.strip():
         cause = phrase("{text} is not key=value", text=quoted(text))

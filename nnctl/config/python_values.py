@@ -4,9 +4,10 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from nnctl.config.yaml_loader import MAX_DEPTH
 from nnctl.errors import Key, UserError, dotted
 from nnctl.wording import phrase
+
+MAX_DEPTH = 32
 
 
 def plain_value(value: Any, key: Key = ()) -> Any:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
-from nnctl.config.graph import GraphConfig
 from nnctl.config.sections import Config
 from nnctl.errors import Key
 from nnctl.layers.kinds import ANY_LAYER, DEFAULT_KIND, KINDS, settings_of
@@ -22,6 +21,8 @@ _NUMBER = r"^[-+]?([0-9][0-9_]*\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?$"
 
 @cache
 def json_schema() -> Node:
+    from nnctl.config.graph import GraphConfig
+
     schema = Config.model_json_schema()
     with_graph = GraphConfig.model_json_schema()
     schema["properties"]["graph"] = with_graph["properties"]["graph"]

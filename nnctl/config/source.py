@@ -5,12 +5,11 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nnctl.config.blend import complete_config
 from nnctl.config.conflicts import find_size_conflicts
 from nnctl.config.defaults import resolve
-from nnctl.config.graph import GraphConfig, find_graph_conflicts
 from nnctl.config.overrides import (
     Overrides,
     is_within,
@@ -22,9 +21,11 @@ from nnctl.config.paths import map_paths, seen_from_here
 from nnctl.config.python_values import plain_value
 from nnctl.config.sections import Config, Data
 from nnctl.config.validate import validate
-from nnctl.config.yaml_tree import YamlTree
 from nnctl.errors import Key, Problem, UserError, dotted
 from nnctl.wording import ENGLISH, LANGUAGES, phrase, prefer_language
+
+if TYPE_CHECKING:
+    from nnctl.config.yaml_tree import YamlTree
 
 # What stands for the file of a config that was given as a dict. Its folder is the working one.
 DICT_PATH = Path("config")
@@ -115,6 +116,8 @@ class ConfigSource:
 
 
 def _graph_config(tree: dict[str, Any], *, is_taken: bool) -> Config:
+    from nnctl.config.graph import GraphConfig, find_graph_conflicts
+
     if not is_taken:
         cause = phrase("this command needs data and a model, and the config has a graph")
         hint = phrase("A graph works with explain-step, check, practice and exercise.")
@@ -132,7 +135,9 @@ def _prefer_written_language(tree: dict[str, Any]) -> None:
     prefer_language(name if name in LANGUAGES else ENGLISH)
 
 
-def _read_config_file(path: Path) -> YamlTree:
+def _read_config_file(path: Path) -> "YamlTree":
+    from nnctl.config.yaml_tree import YamlTree
+
     if path.suffix == ".safetensors":
         cause = phrase("this is a model file, and a config is needed")
         raise UserError(cause, phrase("Name the YAML file."), path)

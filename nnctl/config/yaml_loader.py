@@ -9,11 +9,11 @@ from yaml.composer import Composer
 from yaml.constructor import SafeConstructor
 from yaml.resolver import BaseResolver
 
+from nnctl.config.python_values import MAX_DEPTH
 from nnctl.errors import Key, Problem, UserError, dotted, quoted
 from nnctl.wording import phrase
 
 MAX_VALUES = 1_000_000
-MAX_DEPTH = 32
 
 _WHOLE = re.compile(r"[-+]?[0-9]{1,400}")
 _DECIMAL = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")

@@ -4,19 +4,22 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from nnctl.analysis.expectations import Value
 from nnctl.arrays import Array
 from nnctl.errors import UserError, quoted
 from nnctl.explain.names import Names, Parameter
 from nnctl.explain.spellings import normalise
-from nnctl.explain.trace import Trace
 from nnctl.formula.ref import Ref, Stage
 from nnctl.layers.dense import are_neurons
 from nnctl.likeness import nearest
 from nnctl.training.model import Member, Model, flat_metrics
 from nnctl.training.planning import Plan
 from nnctl.wording import paragraph, phrase, series
+
+if TYPE_CHECKING:
+    from nnctl.explain.trace import Trace
 
 _MOST_COMPARED = 5_000
 _STAGES: dict[str, Stage] = {"{}": "value", "grad_{}": "gradient", "d{}": "update", "{}+": "new"}
@@ -119,7 +122,7 @@ class TrainedValues(Mapping[str, Value]):
 
 
 class StepValues(Mapping[str, float]):
-    def __init__(self, trace: Trace) -> None:
+    def __init__(self, trace: "Trace") -> None:
         self.trace = trace
         self.names = Names(trace.network, trace.run.config.notation)
         self.rows = trace.batch.rows
@@ -135,7 +138,7 @@ class StepValues(Mapping[str, float]):
         self._refs = {name: ref for name, ref, _ in series}
         self._canonical: dict[str, str] = {}
 
-    def _series(self, trace: Trace) -> Iterator[tuple[str, Ref, Array]]:
+    def _series(self, trace: "Trace") -> Iterator[tuple[str, Ref, Array]]:
         """The names that have one value for each sample."""
         names = self.names
         batch = trace.batch

@@ -3,18 +3,20 @@
 from collections import defaultdict
 from dataclasses import replace
 from itertools import chain
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
 from nnctl.arrays import Array
 from nnctl.errors import UserError, listing
-from nnctl.tables.cells.columns import Column
 from nnctl.tables.cells.labels import clean
 from nnctl.tables.formats.array_files import read_array
 from nnctl.tables.formats.streams import blocks_of_lines, open_data, open_text, shown_name
 from nnctl.tables.table import Hints, Skipped, Table
 from nnctl.wording import deferred, phrase
+
+if TYPE_CHECKING:
+    from nnctl.tables.cells.columns import Column
 
 ROW_NAMES = ("", "Unnamed: 0", "__index_level_0__")
 _SKIPPED_NOTES = {
@@ -135,7 +137,7 @@ def _named(table: Table) -> Table:
     return replace(table, columns=kept)
 
 
-def _names_rows(column: Column) -> bool:
+def _names_rows(column: "Column") -> bool:
     """Whether it holds whole numbers or words, most of them different."""
     if column.is_dates:
         return False

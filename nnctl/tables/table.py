@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from nnctl.arrays import Array
 from nnctl.errors import UserError, quoted
 from nnctl.tables.cells.amounts import COMMA, POINT
-from nnctl.tables.cells.columns import Column
 from nnctl.tables.cells.labels import name_key
 from nnctl.wording import phrase
+
+if TYPE_CHECKING:
+    from nnctl.tables.cells.columns import Column
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Hints:
     skip: Sequence[int] = ()  # lines that are no data
     keeps_gaps: bool = False  # a first row of dashes is a row to predict, and not units
     # Sees each text column of a long file's first rows, and may refuse the file early.
-    vet: Callable[[Column, str], None] | None = None
+    vet: Callable[["Column", str], None] | None = None
 
 
 class Skipped(NamedTuple):
@@ -44,10 +46,10 @@ def column_place(place: str, name: str) -> str:
     return phrase("{place}, column {name}", place=place, name=quoted(name))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Table:
     place: str
-    columns: list[Column]
+    columns: list["Column"]
     lines: Array  # each row's line in the file
     has_header: bool = True
     separator: str = ""
@@ -70,13 +72,13 @@ class Table:
         return not (self.separator or self.counts_rows)
 
     @cached_property
-    def _by_key(self) -> dict[str, list[Column]]:
+    def _by_key(self) -> dict[str, list["Column"]]:
         by_key = defaultdict(list)
         for column in self.columns:
             by_key[name_key(column.name)].append(column)
         return by_key
 
-    def find(self, name: str) -> Column | None:
+    def find(self, name: str) -> "Column | None":
         """Whatever the case and spacing, unless that is all that tells two columns apart."""
         alike = self._by_key[name_key(name)]
         found = [column for column in alike if column.name == name] or alike
@@ -92,7 +94,7 @@ class Table:
         columns = [column.take(rows) for column in self.columns]
         return replace(self, columns=columns, lines=self.lines[rows], is_ragged=None)
 
-    def place_of(self, row: int, column: Column) -> str:
+    def place_of(self, row: int, column: "Column") -> str:
         place = row_place(self.place, self.lines[row], counts_rows=self.counts_rows)
         return column_place(place, column.name)
 

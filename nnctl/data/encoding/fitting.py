@@ -26,7 +26,6 @@ from nnctl.data.encoding.targets import (
     task_of,
     token_count,
 )
-from nnctl.data.encoding.trend_fitting import fit_trends
 from nnctl.data.encoding.windows import Windows
 from nnctl.data.encoding.words import Words, fit_words
 from nnctl.data.samples.samples import Samples
@@ -108,6 +107,8 @@ def fit_encoding(samples: Samples, rows: Array, config: Config) -> Encoding:
 def _extrapolating(
     encoding: Encoding, samples: Samples, rows: Array, *, is_unbounded: bool
 ) -> Encoding:
+    from nnctl.data.encoding.trend_fitting import fit_trends
+
     if encoding.ranges is None:
         return encoding
     clamping = replace(encoding, ranges=replace(encoding.ranges, reach=0))

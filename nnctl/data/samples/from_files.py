@@ -1,22 +1,19 @@
-"""A file, or rows from the command line → samples."""
+"""A file, or rows from the command line → samples. An array loads no rules for reading cells."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike, fspath
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nnctl.arrays import Array
 from nnctl.config.sections import IN_MEMORY, Config, Data, DataFile
-from nnctl.data.samples.categories import refuse_early
 from nnctl.data.samples.classes import are_classes
 from nnctl.data.samples.from_arrays import labels_of, samples_from_arrays
-from nnctl.data.samples.readings import read_values, with_declared_kinds
-from nnctl.data.samples.roles import choose_fields
 from nnctl.data.samples.samples import Fields, Samples
-from nnctl.data.samples.selection import named_by_position, select
 from nnctl.data.samples.shapes import flat_rows
 from nnctl.errors import Key, UserError, listing
 from nnctl.tables.cells.amounts import MARKS
@@ -27,6 +24,9 @@ from nnctl.tables.formats.streams import STDIN, shown_name
 from nnctl.tables.reader import read_file, read_table
 from nnctl.tables.table import Hints, Table
 from nnctl.wording import phrase, plural
+
+if TYPE_CHECKING:
+    from nnctl.tables.cells.columns import Column
 
 # The labels that training saw, by column.
 Known = Mapping[str, Sequence[str]]
@@ -75,8 +75,10 @@ def read_training_file(
         cause = phrase("this file is no folder of pictures, so it needs targets")
         raise UserError(cause, phrase("Set data.target or data.labels."), key=("data", "path"))
     hints = hints_from(data, [*(data.target or ()), *(data.features or ())])
-    content = read_file(path, replace(hints, vet=partial(refuse_early, data=data)))
+    content = read_file(path, replace(hints, vet=partial(_vet, data=data)))
     if isinstance(content, Table):
+        from nnctl.data.samples.readings import with_declared_kinds
+
         if data.labels:
             hint = phrase("Name its target column in data.target.")
             raise UserError(
@@ -95,8 +97,18 @@ def read_training_file(
     )
 
 
+def _vet(column: "Column", place: str, data: Data) -> None:
+    from nnctl.data.samples.categories import refuse_early
+
+    refuse_early(column, place, data)
+
+
 def training_samples(table: Table, config: Config) -> Samples:
     """The table's columns already have their declared kinds."""
+    from nnctl.data.samples.readings import read_values
+    from nnctl.data.samples.roles import choose_fields
+    from nnctl.data.samples.selection import select
+
     fields = choose_fields(table, config.data)
     if len(fields.targets) == 1 and not fields.labelled:
         target = table.find(fields.targets[0])
@@ -143,6 +155,8 @@ def read_samples(
     hints = hints_from(data, fields.inputs + fields.targets)
     content = read_file(path, replace(hints, keeps_gaps=True))
     if isinstance(content, Table):
+        from nnctl.data.samples.selection import select
+
         return select(
             content,
             fields,
@@ -221,6 +235,7 @@ def samples_from_memory(
 
     Every row gives one sample. Only with targets is a row that has none dropped, with a note.
     """
+    from nnctl.data.samples.selection import named_by_position, select
     from nnctl.tables.formats.frames import table_from_memory
 
     if len(fields.shape) == 3:

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from functools import cache
 
 from nnctl.documents.document import Grid
 from nnctl.render.text.console import visible
@@ -21,9 +20,11 @@ def _inert(cell: str) -> str:
 def to_csv(table: Grid) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    inert = cache(_inert)  # a column of classes has few different texts
-    writer.writerows(
-        [inert(cell) if isinstance(cell, str) else cell for cell in row]
-        for row in (table.header, *table.rows)
-    )
+    rows = [table.header, *table.rows]
+    # A column of classes has few different texts, and most need no change.
+    texts = {cell for row in rows for cell in row if isinstance(cell, str)}
+    inert = {each: _inert(each) for each in texts}
+    if any(each != inert[each] for each in texts):
+        rows = [[inert[cell] if isinstance(cell, str) else cell for cell in row] for row in rows]
+    writer.writerows(rows)
     return text.getvalue()

@@ -31,6 +31,7 @@ _DIGITS = {
     POINT: re.compile(r"(\d*|[1-9]\d{0,2}([, ']\d{3})+|[1-9]\d?(,\d\d)+,\d{3})(\.\d*)?"),
     COMMA: re.compile(r"(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d+)?"),
 }
+_AS_PYTHON_WRITES = {POINT: str.maketrans("", "", ", '"), COMMA: str.maketrans(",", ".", ". '")}
 
 
 class Amount(NamedTuple):
@@ -87,7 +88,7 @@ def read_amount(text: str) -> Amount | None:
 def _reading(parts: re.Match[str], mark: str) -> float:
     if not _DIGITS[mark].fullmatch(parts["digits"]):
         return math.nan
-    digits = re.sub(f"[^0-9{mark}]", "", parts["digits"]).replace(mark, ".")
+    digits = parts["digits"].translate(_AS_PYTHON_WRITES[mark])
     return float(parts["sign"] + parts["late_sign"] + digits + parts["power"])
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain
+from itertools import compress
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from nnctl.tables.cells.dates import DateTexts, look_like_dates
 from nnctl.tables.cells.durations import are_durations, read_duration
 from nnctl.tables.cells.labels import MISSING, NONE, Labels, Tally, clean, is_yes_or_no
 from nnctl.tables.cells.reading import Reading
-from nnctl.tables.cells.shapes import by_shape, shapes_of
+from nnctl.tables.cells.shapes import shapes_of
 
 # Among words these may be categories, so they are missing only among numbers.
 _MISSING_NUMBER = re.compile(
@@ -34,7 +34,7 @@ def is_missing_number(text: str) -> bool:
     return not text or text in MISSING or bool(_MISSING_NUMBER.fullmatch(text))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Column:
     """A cell is in `stored` if it is a number beyond doubt, in `texts` if not, or else empty."""
 
@@ -94,15 +94,15 @@ class Column:
         """How often each text occurs, but for those that stand for a missing number."""
         names = self.texts.names
         counts = self.texts.counts if names else []
-        if gaps := set(self._gaps(names)):
+        if gaps := self._gaps():
             counts = [0 if text in gaps else n for text, n in zip(names, counts, strict=True)]
         return Tally(names, counts)
 
-    def _gaps(self, texts: list[str]) -> list[str]:
+    def _gaps(self) -> set[str]:
         if self.missing is not None:
-            return [text for text in texts if clean(text) in self.missing]
-        # None of the usual texts ends in a digit, as most ids and times do.
-        return [text for text in texts if not text[-1:].isdigit() and is_missing_number(text)]
+            return {text for text in self.texts.names if clean(text) in self.missing}
+        # None of the usual texts has a digit.
+        return set(filter(is_missing_number, self.texts.shapes))
 
     @cached_property
     def amounts(self) -> dict[str, Amount]:
@@ -115,11 +115,11 @@ class Column:
 
     @cached_property
     def _written_amounts(self) -> dict[str, Amount]:
-        texts = list(self.words)
-        if not any(map(read_amount, set(shapes_of(texts)))):
+        fitting = set(filter(read_amount, self.texts.shapes))
+        if not fitting:
             return {}
-        shapes = [positions for shape, positions in by_shape(texts).items() if read_amount(shape)]
-        likely = (texts[position] for position in sorted(chain.from_iterable(shapes)))
+        texts = list(self.words)
+        likely = compress(texts, map(fitting.__contains__, shapes_of(texts)))
         return {text: amount for text in likely if (amount := read_amount(text))}
 
     @property

@@ -62,22 +62,30 @@ class DateTexts:
     """Texts with their zones taken off, to be parsed in any order of day and month."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        joined = "\n".join(map(" ".join, map(str.split, texts)))
-        self._texts = plain_date(joined).split("\n") if texts else []
-        self._shapes: dict[str, list[int]] = defaultdict(list)
+        shapes = by_shape(texts)
+        # The shapes show whether any text needs respelling.
+        if _plain_dates(list(shapes)) != list(shapes):
+            texts = _plain_dates(texts)
+            shapes = by_shape(texts)
+        self._texts = np.array(texts, object)
+        zoneless: dict[str, list[Array]] = defaultdict(list)
         self._parsed: dict[tuple[str, str], Parsed] = {}
         self.offsets = np.full(len(texts), np.nan)  # in seconds; NaN where no zone is named
-        for shape, positions in by_shape(self._texts).items():
+        for shape, positions in shapes.items():
             end = zone_start(shape)
             if end < len(shape):
                 self._take_off_zones(positions, end)
-            self._shapes[shape[:end]] += positions
+            zoneless[shape[:end]].append(positions)
+        self._shapes = {shape: np.concatenate(groups) for shape, groups in zoneless.items()}
 
-    def _take_off_zones(self, positions: list[int], end: int) -> None:
-        offsets = [written_offset(self._texts[position][end:]) for position in positions]
+    def _take_off_zones(self, positions: Array, end: int) -> None:
+        texts = self._texts[positions].tolist()
+        offsets = [written_offset(text[end:]) for text in texts]
         self.offsets[positions] = offsets
-        for position, offset in zip(positions, offsets, strict=True):
-            self._texts[position] = "" if offset is None else self._texts[position][:end]
+        self._texts[positions] = [
+            "" if offset is None else text[:end]
+            for text, offset in zip(texts, offsets, strict=True)
+        ]
 
     def parsed(self, order: str, declared_format: str = "") -> Parsed:
         """A declared format comes first. Other texts take the format that their shape has."""
@@ -90,26 +98,26 @@ class DateTexts:
 
     def _parse(self, order: str, declared_format: str) -> Parsed:
         count = len(self._texts)
-        by_format: dict[str, list[int]] = defaultdict(list)
+        by_format: dict[str, list[Array]] = defaultdict(list)
         is_ordered = False
         if declared_format and count:
             zoneless = re.sub(" ?%[zZ]$", "", plain_date(declared_format))
             width = fixed_width(zoneless)
             for shape, positions in self._shapes.items():
                 if width in (None, len(shape)):
-                    by_format[zoneless] += positions
+                    by_format[zoneless].append(positions)
         for shape, positions in self._shapes.items():
             if found := format_of(shape, order):
-                by_format[found.day + found.clock] += positions
+                by_format[found.day + found.clock].append(positions)
                 is_ordered |= found.is_ordered
         seconds = np.full(count, np.nan)
         has_short_year, has_day = np.zeros((2, count), bool)
         counts: Counter[str] = Counter()
-        for date_format, positions in by_format.items():
-            left = np.array(positions)
+        for date_format, groups in by_format.items():
+            left = np.concatenate(groups)
             left = left[np.isnan(seconds[left])]
             if left.size:
-                seconds[left] = _strptime([self._texts[at] for at in left.tolist()], date_format)
+                seconds[left] = _strptime(self._texts[left].tolist(), date_format)
                 has_short_year[left] = "%y" in date_format
                 has_day[left] = names_a_day(date_format)
                 counts[date_format] = int(np.isfinite(seconds[left]).sum())
@@ -126,10 +134,15 @@ class DateTexts:
         return bool(is_date.mean() >= _LEAST_SHARE)
 
 
+def _plain_dates(texts: Sequence[str]) -> list[str]:
+    joined = "\n".join(map(" ".join, map(str.split, texts)))
+    return plain_date(joined).split("\n") if texts else []
+
+
 def look_like_dates(texts: Sequence[str]) -> bool:
     """By the shapes of a few, so that other columns cost no query."""
     sample = texts[:: max(1, len(texts) // _SAMPLE)]
-    shapes = by_shape([plain_date(" ".join(text.split())) for text in sample if len(text) < 100])
+    shapes = by_shape(_plain_dates([text for text in sample if len(text) < 100]))
     fitting = sum(
         len(positions)
         for shape, positions in shapes.items()

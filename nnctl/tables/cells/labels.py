@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from itertools import compress, count
+from itertools import compress, filterfalse
 
 import numpy as np
 
 from nnctl.arrays import Array
 from nnctl.tables.cells.amounts import NARROW, PLAIN, number_text, read_amount
+from nnctl.tables.cells.distinct import factorize
+from nnctl.tables.cells.shapes import shapes_of
 
 NONE = -1
 _REMEMBERED_NAMES = 4096
@@ -36,14 +38,18 @@ class Labels:
 
     @classmethod
     def of(cls, texts: Sequence[str | None]) -> "Labels":
-        # A new text takes the next number, so one pass finds the names and the codes.
-        numbers: dict[str | None, int] = defaultdict(count().__next__)
-        numbered = np.fromiter(map(numbers.__getitem__, texts), np.int32, len(texts))
-        is_name = [bool(text and not text.isspace()) for text in numbers]
-        if all(is_name):
-            return cls(numbered, list(filter(None, numbers)))
+        numbered, found = factorize(texts)
+        names = list(filterfalse(str.isspace, filter(None, found)))
+        if len(names) == len(found):
+            return cls(numbered, names)
+        is_name = [bool(text and not text.isspace()) for text in found]
         codes = np.where(is_name, np.cumsum(is_name) - 1, NONE).astype(np.int32)
-        return cls(codes[numbered], list(filter(None, compress(numbers, is_name))))
+        return cls(codes[numbered], names)
+
+    @cached_property
+    def shapes(self) -> set[str]:
+        """Ids and times have few, and a text with no digits is its own shape."""
+        return set(shapes_of(self.names))
 
     @property
     def counts(self) -> list[int]:

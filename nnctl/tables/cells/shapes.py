@@ -1,7 +1,11 @@
 """Texts that differ only in their digits have one shape, so a pattern is tried once for all."""
 
-from collections import defaultdict
 from collections.abc import Sequence
+
+import numpy as np
+
+from nnctl.arrays import Array
+from nnctl.tables.cells.distinct import factorize
 
 _DIGITS_AS_ONES = bytes.maketrans(b"0123456789", b"1" * 10)
 
@@ -17,9 +21,9 @@ def _shape(text: str) -> str:
     return text.encode(errors="replace").translate(_DIGITS_AS_ONES).decode()
 
 
-def by_shape(texts: Sequence[str]) -> dict[str, list[int]]:
+def by_shape(texts: Sequence[str]) -> dict[str, Array]:
     """The texts' positions under each shape."""
-    positions = defaultdict(list)
-    for position, shape in enumerate(shapes_of(texts)):
-        positions[shape].append(position)
-    return dict(positions)
+    numbers, shapes = factorize(shapes_of(texts))
+    ends = np.cumsum(np.bincount(numbers))
+    positions = np.split(np.argsort(numbers, stable=True), ends)[:-1]
+    return dict(zip(shapes, positions, strict=True))

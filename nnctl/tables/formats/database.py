@@ -52,6 +52,8 @@ class Database:
             "temp_directory": "",
             "enable_external_file_cache": False,
             "threads": 1,
+            # These take seconds to plan a query of some thousands of columns, and save nothing.
+            "disabled_optimizers": "common_subexpressions,statistics_propagation",
         }
         self.connection = duckdb.connect(config=settings)
         self.connection.execute("SET enable_progress_bar = false")

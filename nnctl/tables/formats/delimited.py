@@ -23,6 +23,7 @@ from nnctl.tables.table import Hints, Skipped, Table, row_place
 from nnctl.wording import deferred, phrase
 
 _VETTED_ROWS = 5 * MAX_CATEGORIES
+_UNPADDED = re.compile(rf"(?!0\d){PLAIN.pattern}", re.ASCII)
 _QUOTE_CURE = deferred('Close it at the end of its cell, and write a quote inside a cell as "".')
 
 
@@ -99,7 +100,7 @@ def _mark_of_plain_numbers(cells: Row, dialect: Dialect) -> str | None:
     """Their decimal mark, or "" if none shows. None if they may be codes, or have two readings."""
     texts = {cell.strip() for cell in cells if not is_missing_number(cell)}
     plain = {text.replace(COMMA, POINT) for text in texts}
-    if not plain or not all(PLAIN.fullmatch(text) and not re.match(r"0\d", text) for text in plain):
+    if not plain or not all(map(_UNPADDED.fullmatch, plain)):
         return None
     if len(set(map(float, plain))) < len(texts):
         return None

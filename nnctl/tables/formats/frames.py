@@ -128,6 +128,10 @@ def _column_of_series(name: str, native: Any) -> Column:
     is_plain_number = kind.is_numeric() and kind not in (narwhals.Int128, narwhals.UInt128)
     is_plain_time = isinstance(kind, narwhals.Datetime) and not kind.time_zone
     has_array = kind in (narwhals.Boolean, narwhals.Categorical, narwhals.Duration)
+    if kind == narwhals.String:
+        # Looping over a pandas series is several times as slow.
+        texts = np.where(series.is_null().to_numpy(), None, series.to_numpy())
+        return column_of_cells(name, texts.tolist())
     if not (is_plain_number or is_plain_time or has_array):
         return column_of_cells(name, _cells(series.to_native()))
     # With its gaps still in, a column of whole numbers would be rounded to floats.

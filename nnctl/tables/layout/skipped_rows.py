@@ -136,7 +136,8 @@ def _notes(table: Table, filled: Array, is_ragged: Array) -> list[int]:
         return bool(_FOOTNOTE.match(first)) or (is_apart and (is_new or bool(is_misfit[row])))
 
     first_column = table.columns[0]
-    dashes = list(filter(RULE.fullmatch, first_column.words))
+    ruled = filter(RULE.fullmatch, first_column.texts.shapes)
+    dashes = [text for text in ruled if text in first_column.words]
     rules = first_column.rows_with(dashes).tolist() if dashes else []
     misfits = np.flatnonzero(is_ragged | (is_misfit & (filled == 1)))
     suspects = {*misfits.tolist(), *comments, *rules, *bottom}
@@ -153,8 +154,8 @@ def _totals(table: Table, skipped: set[int]) -> list[int]:
     is_data[list(skipped)] = False
     labelled: dict[int, Column] = {}
     for column in table.columns:
-        # One search of all its texts spares a column of ids or times a match for each.
-        if not _PART_OF_A_LABEL.search("\n".join(column.words).lower()):
+        # One search of all its shapes spares a column of ids or times a match for each text.
+        if not _PART_OF_A_LABEL.search("\n".join(column.texts.shapes).lower()):
             continue
         labels = list(filter(is_summary_label, column.words))
         # Among categories, a word that recurs is a class.
