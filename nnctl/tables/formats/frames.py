@@ -130,7 +130,8 @@ def _column_of_series(name: str, native: Any) -> Column:
     has_array = kind in (narwhals.Boolean, narwhals.Categorical, narwhals.Duration)
     if kind == narwhals.String:
         # Looping over a pandas series is several times as slow.
-        texts = np.where(series.is_null().to_numpy(), None, series.to_numpy())
+        texts = series.to_numpy().astype(object)
+        texts[series.is_null().to_numpy()] = None
         return column_of_cells(name, texts.tolist())
     if not (is_plain_number or is_plain_time or has_array):
         return column_of_cells(name, _cells(series.to_native()))
