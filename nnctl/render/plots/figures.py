@@ -5,7 +5,8 @@ import math
 import warnings
 from typing import Any
 
-from matplotlib import figure, font_manager
+from matplotlib import backend_bases, figure, font_manager
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from nnctl.documents.charts import Bars, Chart, Diagram, Figure, HeatMap, Plot, TileRows, Tiles
 from nnctl.process_settings import own_warnings
@@ -38,6 +39,7 @@ _CJK_FONTS = (
     "Arial Unicode MS",
 )
 _DOTS_AN_INCH = 160
+_POINTS_AN_INCH = 72  # an SVG measures its text in points
 # Weights hardly compress, so finer heat maps would take a page past 3 MB.
 _SCREEN_DOTS_AN_INCH = 96
 _PANELS_A_ROW = 2
@@ -73,7 +75,9 @@ def to_picture(spec: Figure, kind: str, dots_an_inch: int = _DOTS_AN_INCH) -> by
     metadata = {"Creator": CREATOR, "Date": None} if kind == "svg" else {"Software": CREATOR}
     with only_these_settings(_style(spec.name)), own_warnings(record=True) as raised:
         warnings.simplefilter("always", UserWarning)
-        _draw(spec).savefig(content, format=kind, dpi=dots_an_inch, metadata=metadata)
+        canvas = _draw(spec)
+        _lay_out(canvas, kind, dots_an_inch)
+        canvas.savefig(content, format=kind, dpi=dots_an_inch, metadata=metadata)
     # An SVG's text is drawn by its viewer, which has fonts of its own.
     if kind == "png" and any("missing from" in str(warning.message) for warning in raised):
         raise MissingGlyphs
@@ -87,6 +91,14 @@ def to_inline_svg(spec: Figure) -> str:
     opening_tag = svg[svg.index("<svg") : svg.index("<metadata>")]
     _, _, drawing = svg.partition("</metadata>")
     return opening_tag + drawing
+
+
+def _lay_out(canvas: figure.Figure, kind: str, dots_an_inch: int) -> None:
+    """Left to `savefig`, the layout would cost a second drawing of the whole figure."""
+    backend_bases.get_registered_canvas_class(kind)(canvas)
+    canvas.set_dpi(_POINTS_AN_INCH if kind == "svg" else dots_an_inch)
+    ConstrainedLayoutEngine().execute(canvas)
+    canvas.set_layout_engine(None)
 
 
 def _draw(spec: Figure) -> figure.Figure:
