@@ -1,6 +1,7 @@
 """Chromium, for the tests of pages that move."""
 
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -20,28 +21,43 @@ def browser():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens a file. The test fails if the page raises an error, or asks for any other file."""
-    pages, faults = [], []
+@pytest.fixture(scope="module")
+def tab(browser):
+    """A new window starts several processes, so a module's tests take turns in this one."""
+    return browser.new_page(offline=True)
 
-    def open_page(path, viewport=DESKTOP, **options):
+
+@pytest.fixture
+def visit(browser, tab):
+    """Opens a file. The test fails if the page raises an error, or asks for any other file.
+
+    Ask for `own_window` to change more than the document, as a fake clock does.
+    """
+    faults = []
+
+    def open_page(path, viewport=DESKTOP, *, own_window=False, **options):
         address = Path(path).resolve().as_uri()
-        page = browser.new_page(viewport=viewport, offline=True, **options)
-        pages.append(page)
+        page = tab
+        if own_window or options:
+            page = at_end.enter_context(browser.new_page(offline=True, **options))
+        page.set_viewport_size(viewport)
+
+        def note_error(error):
+            faults.append(error)
 
         def note_request(request):
             if request.url != address and not request.url.startswith("data:"):
                 faults.append(request.url)
 
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("request", note_request)
+        for event, listener in (("pageerror", note_error), ("request", note_request)):
+            page.on(event, listener)
+            at_end.callback(page.remove_listener, event, listener)
         page.goto(address)
+        at_end.callback(page.mouse.move, 0, 0)
         return page
 
-    yield open_page
-    for page in pages:
-        page.close()
+    with ExitStack() as at_end:
+        yield open_page
     assert not faults
 
 

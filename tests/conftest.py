@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from browsing import browser, visit  # noqa: F401 (fixtures)
+from browsing import browser, tab, visit  # noqa: F401 (fixtures)
 
 from nnctl.cli.main import run
 

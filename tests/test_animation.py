@@ -80,7 +80,7 @@ def test_a_frame_is_the_model_that_a_shorter_run_ends_with(nnctl, visit):
 
 def test_everything_moves_together_by_key_and_by_the_play_button(nnctl, visit):
     reported(nnctl, table([{"units": 3, "activation": "tanh"}, {}]))
-    page = visit("r.html", viewport=PHONE)
+    page = visit("r.html", PHONE, own_window=True)
     page.clock.install()
 
     def look():

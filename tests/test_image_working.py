@@ -4,7 +4,6 @@ import shutil
 import subprocess
 
 import pytest
-from browsing import browser, visit  # noqa: F401
 from conftest import CONFIGS, WORKED
 
 import nnctl as library
@@ -66,7 +65,7 @@ def test_batch_normalisation_is_typeset(tmp_path):
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
 
 
-def opened(visit, tmp_path, config):  # noqa: F811
+def opened(visit, tmp_path, config):
     path = tmp_path / "step.html"
     path.write_text(library.explain_step(config).render("html"), "utf-8")
     return visit(path)
@@ -77,7 +76,7 @@ def lit(page, label, role="uses"):
     return " ".join(grid.locator(f"td.{role}").all_inner_texts())
 
 
-def test_the_window_slides_over_the_padded_input(visit, tmp_path):  # noqa: F811
+def test_the_window_slides_over_the_padded_input(visit, tmp_path):
     page = opened(visit, tmp_path, PADDED)
     assert page.locator("[data-passing]:visible").count() == 0
     windows = []
@@ -90,7 +89,7 @@ def test_the_window_slides_over_the_padded_input(visit, tmp_path):  # noqa: F811
     assert windows[15] == "41 42 0 48 49 0 0 0 0"
 
 
-def test_a_weights_gradient_lights_the_cells_that_it_sums_over(visit, tmp_path):  # noqa: F811
+def test_a_weights_gradient_lights_the_cells_that_it_sums_over(visit, tmp_path):
     page = opened(visit, tmp_path, CONFIGS / "convolution.yaml")
     for _ in range(200):
         page.keyboard.press("ArrowRight")
