@@ -5,9 +5,12 @@ import json
 import os
 import subprocess
 import sys
+from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
 import pytest
 from browsing import browser, tab, visit  # noqa: F401 (fixtures)
 
@@ -21,13 +24,14 @@ PROGRAM = [sys.executable, "-m", "nnctl"]
 # As the program does for itself, before NumPy and Pydantic are imported.
 os.environ.setdefault("OPENBLAS_DEFAULT_NUM_THREADS", "1")
 os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
-gc.set_threshold(50_000)
+gc.set_threshold(200_000)
 # Otherwise each process that a test starts would compile nnctl again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
-def pytest_collection_finish():
-    gc.freeze()  # the collector need not look through the imported libraries again
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionfinish():
+    gc.freeze()  # spares the collector's last passes over every library
 
 
 class Result(NamedTuple):
@@ -71,6 +75,40 @@ def nnctl(capsys):
 @pytest.fixture(autouse=True)
 def _empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@cache
+def _database(connect=duckdb.connect, **settings):
+    return connect(config=settings)
+
+
+_CONNECTIONS = count()
+
+
+@pytest.fixture(autouse=True)
+def shared_database(monkeypatch):
+    """Starting DuckDB takes longer than reading a small table, so each table gets only a schema.
+
+    A module that tests DuckDB's own settings overrides this fixture with an empty one.
+    """
+
+    def connect(config):
+        schema = f"connection_{next(_CONNECTIONS)}"
+        return _database(**config).cursor().execute(f"CREATE SCHEMA {schema}; USE {schema}")
+
+    monkeypatch.setattr(duckdb, "connect", connect)
+
+
+@pytest.fixture
+def blank_plots(monkeypatch):
+    """A report's plots are built but left blank on its page, for tests that do not look at them."""
+    from nnctl.render.plots import figures
+
+    def blank(spec):
+        figures._draw(spec)
+        return "<svg></svg>"
+
+    monkeypatch.setattr(figures, "to_inline_svg", blank)
 
 
 @pytest.fixture

@@ -53,6 +53,7 @@ def pixels(locator):
     return np.array(Image.open(io.BytesIO(content)).convert("RGB")) / 255
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_a_frame_is_the_model_that_a_shorter_run_ends_with(nnctl, visit):
     options = sets("training.batch_size=2 training.epochs=40")
     reported(nnctl, XOR, *options)
@@ -78,6 +79,7 @@ def test_a_frame_is_the_model_that_a_shorter_run_ends_with(nnctl, visit):
     assert np.corrcoef(blueness.ravel(), h2.ravel())[0, 1] > 0.98
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_everything_moves_together_by_key_and_by_the_play_button(nnctl, visit):
     reported(nnctl, table([{"units": 3, "activation": "tanh"}, {}]))
     page = visit("r.html", PHONE, own_window=True)
@@ -105,6 +107,7 @@ def test_everything_moves_together_by_key_and_by_the_play_button(nnctl, visit):
     assert not still.locator(":is(button, input):visible").count()
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_the_last_regions_are_the_saved_ensembles_predictions(nnctl, visit):
     reported(nnctl, table([{"units": 4, "activation": "relu"}, {}], ensemble=3, epochs=3))
     page = visit("r.html")
@@ -130,6 +133,7 @@ def frames_of(page):
     return json.loads(re.search(r'id="frames">(.*?)</script>', page)[1])
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_early_stopping_ends_on_the_best_epoch(nnctl):
     config = table([{"units": 3}, {}], lambda a, b: a * b, epochs=50, patience=3, learning_rate=0.3)
     frames = frames_of(reported(nnctl, config))
@@ -140,6 +144,7 @@ def test_early_stopping_ends_on_the_best_epoch(nnctl):
 
 
 @pytest.mark.parametrize("name", ["perceptron", "hebb", "adaline", "sine"])
+@pytest.mark.usefixtures("blank_plots")
 def test_each_kind_of_learner_has_an_animation(nnctl, visit, name):
     reported(nnctl, CONFIGS / f"{name}.yaml", *sets("training.epochs=3"))
     page = visit("r.html")
@@ -149,6 +154,7 @@ def test_each_kind_of_learner_has_an_animation(nnctl, visit, name):
 
 
 @pytest.mark.parametrize(("rate", "is_replayed"), [(0.05, True), (0.04, False)])
+@pytest.mark.usefixtures("blank_plots")
 def test_a_resumed_run_is_shown_only_if_it_can_be_replayed(nnctl, rate, is_replayed):
     nnctl.ok("train", table([{}], epochs=5), "--out", "first")
     page = reported(nnctl, table([{}], epochs=9, learning_rate=rate), "--resume", "first")
@@ -156,6 +162,7 @@ def test_a_resumed_run_is_shown_only_if_it_can_be_replayed(nnctl, rate, is_repla
     assert ("does not end at this model" in page) != is_replayed
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_changed_data_leaves_the_animation_out(nnctl):
     nnctl.ok("train", table([{}]), "--out", "m")
     table([{}], rows=91)
@@ -166,6 +173,7 @@ def test_changed_data_leaves_the_animation_out(nnctl):
 @pytest.mark.parametrize(
     ("limit", "count"), [("PARAMETERS", 17), ("LAYER_UPDATES", 10), ("PRODUCTS", 340)]
 )
+@pytest.mark.usefixtures("blank_plots")
 def test_a_run_past_a_limit_is_not_replayed(nnctl, monkeypatch, limit, count):
     monkeypatch.setattr(f"nnctl.training.replay.MOST_{limit}", count - 1)
     page = reported(nnctl, XOR, *sets("training.epochs=5"))
@@ -173,6 +181,7 @@ def test_a_run_past_a_limit_is_not_replayed(nnctl, monkeypatch, limit, count):
     assert re.search(f"{count}( parameters)?, and the limit is {count - 1}", page)
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_frames_give_way_where_the_other_pictures_leave_little_room(nnctl, monkeypatch):
     whole = reported(nnctl, XOR, *sets("training.epochs=30"))
     room = len(whole.encode()) - 50_000

@@ -117,6 +117,7 @@ def test_reasons_importance_report_search_and_onnx_take_a_blend(nnctl):
     assert len(nnctl.json("search", path, *sets("search.folds=2"))["candidates"][0]["scores"]) == 2
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_a_threshold_is_kept_in_the_model_and_its_export(nnctl):
     frame = linear_table().assign(y=lambda rows: np.where(rows.y > 22, "high", "low"))
     layers = ({"units": 4, "activation": "tanh"}, {"activation": "softmax"})

@@ -363,12 +363,14 @@ def test_latex_has_every_glyph_and_stays_within_the_margins(nnctl):
 
 
 @needs_font
+@pytest.mark.usefixtures("blank_plots")
 def test_pictures_are_drawn_as_png(nnctl):
     nnctl.ok("report", HOMEWORK, "--out", "r.html", "--pictures", "png", *ZH)
     assert list(Path().glob("*.png"))
     assert not list(Path().glob("*.svg"))
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_without_a_font_a_picture_is_an_svg_and_the_user_is_told(nnctl, monkeypatch):
     monkeypatch.setattr(plots, "_CJK_FONTS", ())
     result = nnctl.ok("report", HOMEWORK, "--out", "r.html", "--pictures", "png", *ZH)

@@ -313,7 +313,7 @@ def test_the_gradebook_opens_in_excel_as_it_is():
     assert [cell.data_type for cell in cells] == ["s", "s", "s", "n"]
 
 
-@pytest.mark.usefixtures("few_trials")
+@pytest.mark.usefixtures("few_trials", "blank_plots")
 def test_a_command_replaces_only_its_own_kind_of_output(nnctl):
     (variant,) = set_for(nnctl, 1)
     sheet = hand_in([["student", *ASKED], ["001", *worked(variant)]])

@@ -106,6 +106,7 @@ def test_the_step_that_is_explained_is_the_one_that_a_member_took(nnctl):
     assert nnctl("check", path, "--step", 2, answer).code == 1
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_search_and_report_take_an_ensemble(nnctl):
     path = config(mixed_table(), members=3, scale="robust", bins=3)
     alone = nnctl.json("train", path)["metrics"]["validation"]["rmse"]

@@ -109,7 +109,7 @@ def test_a_report_has_the_pictures_that_suit_the_model(nnctl, name, pictures):
     assert not re.search(r'[ :](src|href)="(?!#|data:)', page)
 
 
-def test_a_reports_names_stay_text(nnctl):
+def test_a_reports_names_stay_text(nnctl, request):
     write("t.csv", "长度,<b>$x$,y\n" + "".join(f"{n},{n % 5},{n * n}\n" for n in range(20)))
     nnctl.ok(
         "train",
@@ -118,8 +118,10 @@ def test_a_reports_names_stay_text(nnctl):
             {"data": {"path": "t.csv", "target": "y"}, "model": {"layers": [{}]}, "training": {}},
         ),
     )
-    for _ in range(2):  # the second time replaces its own files
-        nnctl.ok("report", "c.yaml", "--out", "r.html", "--pictures", "png")
+    command = ["report", "c.yaml", "--out", "r.html", "--pictures", "png"]
+    nnctl.ok(*command)
     page = Path("r.html").read_text()
     assert ">长度<" in page and "&lt;b&gt;$x$" in page and "<b>" not in page
+    request.getfixturevalue("blank_plots")
+    nnctl.ok(*command)  # it replaces its own files
     assert Path("r-predicted.png").read_bytes().startswith(b"\x89PNG")

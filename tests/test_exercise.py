@@ -339,7 +339,8 @@ def test_a_changed_template_is_refused(nnctl, change):
         (PENGUINS, {}, "data.inputs"),
     ],
 )
-def test_an_unfit_template_says_what_to_change(nnctl, template, settings, saying):
+def test_an_unfit_template_says_what_to_change(nnctl, monkeypatch, template, settings, saying):
+    monkeypatch.setattr("nnctl.classroom.exercises.variants._MOST_DRAWS", 100)
     nnctl.refuses("exercise", template, "--count", 9, "--out", "hw", *sets(settings), saying=saying)
     assert not Path("hw").exists()
 

@@ -23,6 +23,11 @@ from nnctl.tables.table import Hints
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
+@pytest.fixture
+def shared_database():
+    """These tests change DuckDB's settings, so each table has a database of its own."""
+
+
 def read(content, **hints):
     Path("t").write_bytes(content if isinstance(content, bytes) else content.encode())
     return read_table("t", Hints(**hints))

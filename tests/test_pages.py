@@ -102,6 +102,7 @@ def report(nnctl, config, settings):
     return model, Path("r.html").read_text()
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_the_gradients_caption_ties_the_picture_to_the_table(nnctl):
     model, page = report(nnctl, XOR, "training.epochs=5 expect=[]")
     ratio = model.to_dict()["metrics"]["train"]["gradient_ratio"]
@@ -109,6 +110,7 @@ def test_the_gradients_caption_ties_the_picture_to_the_table(nnctl):
     assert "single batches" in page and "member" not in page
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_an_ensembles_captions_say_whose_figures_they_are(nnctl):
     settings = "training.epochs=2 model.ensemble=2 expect=[]"
     _, page = report(nnctl, CONFIGS / "iris.yaml", settings)

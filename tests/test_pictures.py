@@ -26,7 +26,7 @@ def drawn(monkeypatch):
 
 
 @pytest.fixture
-def report(nnctl, drawn):
+def report(nnctl, drawn, blank_plots):
     """Trains the model m, and gives the axes of each picture in its report, by name."""
 
     def train_and_draw(config, *options):

@@ -26,6 +26,11 @@ ENDINGS = [
 ]
 
 
+@pytest.fixture
+def shared_database():
+    """These tests change DuckDB's settings, so each table has a database of its own."""
+
+
 def raising(error):
     def fail(*arguments, **options):
         raise error

@@ -90,6 +90,7 @@ def test_an_interval_needs_enough_held_out_rows(nnctl):
     assert text.startswith("y,y_low,y_high\n")
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_the_report_draws_trust_and_the_terminal_draws_reasons(nnctl):
     nnctl.ok("train", PENGUINS, *sets("training.epochs=10 expect=[]"))
     nnctl.ok("report", PENGUINS, "--out", "r.html", "--pictures", "svg")

@@ -155,6 +155,7 @@ def test_a_file_system_that_refuses_locks_is_named_as_the_cause(nnctl, monkeypat
     assert os.listdir() == []
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_out_never_replaces_a_file_that_is_not_a_model(nnctl):
     nnctl.ok("train", HOMEWORK, "--out", "m")
     for command in (["train", HOMEWORK], ["report", "m"], ["export", "m"]):
