@@ -61,6 +61,35 @@ def visit(browser, tab):
     assert not faults
 
 
+def step_until(page, words=None):
+    """Presses → until the status has these words, or else to the last line.
+
+    Gives each line's status, and whether it finds a part. The page presses the key itself, so that
+    the lines on the way are not painted.
+    """
+    return page.evaluate(
+        """words => {
+            const lines = [];
+            while (lines.length < 1000) {
+                dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}));
+                const status = document.querySelector(".stage [role=status] .status").innerText;
+                if (status === lines.at(-1)?.[0]) break;
+                lines.push([status, document.querySelector(".finds") !== null]);
+                if (words && status.includes(words)) break;
+            }
+            return lines;
+        }""",
+        words,
+    )
+
+
+def go_to(page, result):
+    """To the next line that works out `result`."""
+    words = f": {result} = "
+    status, _ = step_until(page, words)[-1]
+    assert words in status, f"no line gives {result}"
+
+
 def is_on_screen(page, locator):
     box = locator.bounding_box()
     return box["y"] >= -1 and box["y"] + box["height"] <= page.viewport_size["height"] + 1

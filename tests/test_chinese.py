@@ -199,6 +199,7 @@ def test_an_explanation_has_no_english(nnctl, name, options):
     )
 
 
+@pytest.mark.usefixtures("few_trials")
 def test_an_exercise_and_its_marks_have_no_english(nnctl):
     config = CONFIGS / "exercise.yaml"
     assert_chinese(nnctl.ok("exercise", config, "--count", 2, "--out", "hw", *ZH).out)

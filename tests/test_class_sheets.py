@@ -176,6 +176,7 @@ def test_a_copied_matrix_is_found(nnctl):
     assert [each["copied_from"] for each in marked] == [None, "001", None]
 
 
+@pytest.mark.usefixtures("few_trials")
 def test_a_misread_number_that_gives_another_variant_is_no_copy(nnctl):
     first, _ = set_for(nnctl, 2, *sets("exercise.vary=[targets]"))
     marked = marks_of("hw", [["student", *ASKED], ["002", *worked(first)]])

@@ -27,6 +27,8 @@ PLAIN_COMMAND = re.compile(
 # On these pages, a `text` block straight after an `sh` block holds lines of that block's output.
 QUOTING = {"README", "README.zh", "explaining", "convolution", "sequences", "graphs"}
 QUOTING |= {"marking", "marking-a-class", "new"}
+# test_examples draws the reports of XOR and the sine, and reports.md saves the circle's as PNG.
+DRAWN_ELSEWHERE = {"ideas", "reports"}
 SCRIPT_AND_QUOTE = re.compile(r"^```sh\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.S | re.M)
 
 
@@ -73,7 +75,9 @@ def run_script(nnctl, script):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name
 )
-def test_the_documented_commands_run(nnctl, page):
+def test_the_documented_commands_run(nnctl, request, page):
+    if page.stem in DRAWN_ELSEWHERE:
+        request.getfixturevalue("blank_plots")
     for folder in ("configs", "datasets"):
         shutil.copytree(ROOT / folder, folder)
     for script, quote in SCRIPT_AND_QUOTE.findall(PAGES[page]):

@@ -35,12 +35,8 @@ def test_an_example_meets_its_claim(nnctl, name):
     result = nnctl.json("train", f"{name}.yaml")
     assert result["expectations"] and bool(result["advice"]) == (name in UNHEALTHY)
     seeds, share = (100, 0.95) if name == "xor" else (10, 0.8)
-    assert (
-        nnctl.json("search", f"{name}.yaml", "--set", f"search.seeds={seeds}")["candidates"][0][
-            "met"
-        ]
-        >= share
-    )
+    search = nnctl.json("search", f"{name}.yaml", *sets(f"search.seeds={seeds}"), "--jobs", 1)
+    assert search["candidates"][0]["met"] >= share
 
 
 def test_the_mp_neuron_is_a_logic_gate(nnctl):
@@ -59,7 +55,7 @@ def test_more_hidden_units_do_better(nnctl):
         ("search-hidden", "mean", [1, 2, 3, 8]),
         ("search-xor-seeds", "met", [2, 3, 4]),
     ):
-        candidates = nnctl.json("search", CONFIGS / f"{name}.yaml")["candidates"]
+        candidates = nnctl.json("search", CONFIGS / f"{name}.yaml", "--jobs", 1)["candidates"]
         by_size = {each["settings"]["model.layers.0.units"]: each[field] for each in candidates}
         assert sorted(sizes, key=by_size.get) == sizes
 

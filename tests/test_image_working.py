@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+from browsing import step_until
 from conftest import CONFIGS, WORKED
 
 import nnctl as library
@@ -91,9 +92,6 @@ def test_the_window_slides_over_the_padded_input(visit, tmp_path):
 
 def test_a_weights_gradient_lights_the_cells_that_it_sums_over(visit, tmp_path):
     page = opened(visit, tmp_path, CONFIGS / "convolution.yaml")
-    for _ in range(200):
-        page.keyboard.press("ArrowRight")
-        if "dW1[2,2]" in page.locator(".status").inner_text():
-            break
+    step_until(page, "dW1[2,2]")
     assert lit(page, "A0") == "1 3 1 0 1 0 1 0 2"
     assert lit(page, "dW1", "finds") == "-0.48"

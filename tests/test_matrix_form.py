@@ -296,6 +296,7 @@ def test_practice_asks_for_matrices(nnctl, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", ["markdown", "moodle"])
+@pytest.mark.usefixtures("few_trials")
 def test_an_exercise_in_matrices_marks_its_own_key(nnctl, kind):
     options = ["--count", 2, "--out", "set", "--as", kind]
     variants = nnctl.json("exercise", HOMEWORK, *MATRIX, *options)["variants"]

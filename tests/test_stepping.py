@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from browsing import DESKTOP, PHONE, fits_across, is_on_screen
+from browsing import DESKTOP, PHONE, fits_across, go_to, is_on_screen, step_until
 from conftest import CONFIGS, HOMEWORK, WORKED, XOR, sets, write
 
 import nnctl as library
@@ -29,15 +29,6 @@ def shown(page, name):
     """The numbers that can be seen on one part of the diagram."""
     texts = page.locator(f".stage [data-name={name}] :is(text, output):visible").all_text_contents()
     return [float(text.split()[-1]) for text in texts if text != name]
-
-
-def go_to(page, result):
-    """Presses → until the line that works out `result`."""
-    for _ in range(200):
-        page.keyboard.press("ArrowRight")
-        if f": {result} = " in page.inner_text(STEPS):
-            return
-    pytest.fail(f"no line gives {result}")
 
 
 def test_each_line_lights_what_it_uses_and_values_appear_as_they_are_found(explained):
@@ -126,12 +117,8 @@ def test_the_diagram_and_the_line_are_both_in_view(explained, viewport):
 )
 def test_every_line_finds_a_part_and_the_last_leaves_nothing_unknown(explained, config, options):
     page = explained(config, *options)
-    forward = page.get_by_role("button", name="Next")
-    unlit = []
-    while forward.get_attribute("aria-disabled") != "true":
-        page.keyboard.press("ArrowRight")
-        if not page.locator(".finds").count():
-            unlit.append(page.inner_text(STEPS))
+    unlit = [status for status, finds in step_until(page) if not finds]
+    assert page.get_by_role("button", name="Next").get_attribute("aria-disabled") == "true"
     assert [line for line in unlit if "slope" not in line] == []
     assert not page.locator(".unknown, .later").count()
 
@@ -167,6 +154,7 @@ def test_names_stay_text(explained):
     assert name in page.locator("[data-name=x1]").text_content() and not page.locator("b").count()
 
 
+@pytest.mark.usefixtures("few_trials")
 def test_handouts_and_notebooks_get_no_script(nnctl):
     write("students.csv", "id\na\n")
     nnctl.ok("exercise", CONFIGS / "exercise.yaml", "--students", "students.csv", "--out", "hw")

@@ -198,6 +198,7 @@ def test_damaged_foreign_and_newer_files_are_refused(nnctl):
     nnctl.refuses("predict", "newer.safetensors", saying="newer nnctl")
 
 
+@pytest.mark.usefixtures("blank_plots")
 def test_a_model_names_no_folder_above_it_and_works_without_its_data(nnctl):
     data = Path(shutil.copy(DATASETS / "penguins.csv", ".")).resolve()
     nnctl.ok(
