@@ -1,7 +1,7 @@
-"""Time each command and its library call, on a small and a large input: commands.py [COMMAND...]
+"""Time each command and its library call, on a small and a large input.
 
-Times are processor seconds on one core. A command's includes its start-up, and a call's does not.
-The large inputs are generated.
+Times are processor seconds on one core. A command's includes its start-up. The calls share one
+process, so each includes only the modules that it is the first to load. Large inputs are generated.
 """
 
 import argparse
@@ -15,7 +15,8 @@ import time
 from functools import partial
 from pathlib import Path
 
-from reading import write_mixed
+import numpy as np
+from reading import write_csv, write_mixed
 
 import nnctl
 
@@ -80,6 +81,7 @@ CASES = {
     "check class --answers filled.csv": lambda out: nnctl.check("class", "filled.csv"),
     "describe datasets/penguins.csv": lambda out: nnctl.describe("datasets/penguins.csv"),
     "describe mixed.csv": lambda out: nnctl.describe("mixed.csv"),
+    "describe wide.csv": lambda out: nnctl.describe("wide.csv"),
     "init datasets/penguins.csv --target species --out small.yaml": lambda out: nnctl.init(
         "datasets/penguins.csv", target="species", out=f"{out}.yaml"
     ),
@@ -87,9 +89,7 @@ CASES = {
         "mixed.csv", target="of3", out=f"{out}.yaml"
     ),
     f"train small.yaml --out {SMALL}": lambda out: nnctl.train("small.yaml"),
-    f"train large.yaml --set {BRIEFLY} --out {LARGE}": lambda out: nnctl.train(
-        "large.yaml", overrides=[BRIEFLY]
-    ),
+    f"train large.yaml --out {LARGE}": lambda out: nnctl.train("large.yaml"),
     "search configs/search-hidden.yaml": lambda out: nnctl.grid_search(
         "configs/search-hidden.yaml"
     ),
@@ -123,8 +123,10 @@ CASES = {
 
 def write_inputs():
     for folder in ("configs", "datasets"):
-        shutil.copytree(ROOT / folder, folder, dirs_exist_ok=True)
+        shutil.copytree(ROOT / folder, folder)
     write_mixed("mixed.csv", 100_000)
+    wide = np.random.default_rng(0).normal(size=(3_000, 500)).round(3)
+    write_csv("wide.csv", {f"c{number}": column for number, column in enumerate(wide)})
     Path("step.yaml").write_text(LARGE_STEP)
     Path("deep.yaml").write_text(DEEP)
 
@@ -145,7 +147,7 @@ def time_command(line):
     command = [sys.executable, "-m", "nnctl", *shlex.split(line)]
     done = subprocess.run(command, input="", capture_output=True, text=True)
     if done.returncode > 1:  # 1 is a wrong answer
-        print(done.stderr, file=sys.stderr)
+        sys.exit(f"{line} failed:\n{done.stderr}")
     return processor_seconds() - start
 
 
@@ -159,17 +161,13 @@ def time_call(call, out):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="COMMAND")
-    parser.add_argument("--folder", help="where to keep the files between runs")
-    arguments = parser.parse_args()
+    parser.parse_args()
     os.environ["OMP_NUM_THREADS"] = "1"
     print("command s  call s")
     with tempfile.TemporaryDirectory() as folder:
-        os.chdir(arguments.folder or folder)
+        os.chdir(folder)
         write_inputs()
         for number, (line, call) in enumerate(CASES.items()):
-            if arguments.names and line.split()[0] not in arguments.names:
-                continue
             if "filled.csv" in line:
                 fill_in_answers()
             out = f"{folder}/{number}"

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from nnctl.api.calls import ConfigLike, FilePath, as_source
 from nnctl.api.explain_graph import refuse_model_options
 from nnctl.api.explain_step import Step, saved_model, steps_of, trace_config
-from nnctl.api.summary import layers_of
 from nnctl.classroom.assignment import Assignment
 from nnctl.classroom.graph_paper import GraphPaper
 from nnctl.classroom.paper import Paper, split_step
@@ -45,6 +44,8 @@ def open_assignment(
         paper = _open_step(source, step, model, names, member)
         with source.locating():
             return Assignment.of_step(paper)
+    from nnctl.api.summary import layers_of
+
     with source.locating():
         settings = source.load(for_sizes=True)
         return Assignment(settings, layers_of(settings))

@@ -123,6 +123,10 @@ def _column(name: str, cells: Any, place: str) -> Column:
 def _column_of_series(name: str, native: Any) -> Column:
     import narwhals
 
+    stored_as = getattr(native, "dtype", None)
+    if isinstance(stored_as, np.dtype) and stored_as.kind in "iuf":
+        # It is an array already, and asking narwhals about it takes longer than a prediction.
+        return column_of_masked(name, native.to_numpy())
     series = narwhals.from_native(native, series_only=True)
     kind = series.dtype
     is_plain_number = kind.is_numeric() and kind not in (narwhals.Int128, narwhals.UInt128)
