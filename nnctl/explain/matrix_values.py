@@ -190,11 +190,12 @@ class MatrixValues(Mapping[str, Any]):
             raise UserError(cause, self.entries_hint(name), place)
         of_first_layer = [name for name, table in self.tables.items() if table.whole.node == (0,)]
         first_place = ",".join("1" for _ in self.tables[of_first_layer[0]].shape)
+        entry = f"{of_first_layer[0]}[{first_place}]"
         hint = phrase(
             "In matrix form, names are like {examples}, up to layer {last}; {entry} is one entry.",
             examples=series([*of_first_layer, *self.trace.totals]),
             last=len(self.trace.network.layers),
-            entry=f"{of_first_layer[0]}[{first_place}]",
+            entry=entry,
         )
         raise UserError(cause, hint, place)
 
