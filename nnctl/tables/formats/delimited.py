@@ -191,7 +191,8 @@ class _Body:
             buffer_size=2 * MAX_LINE,
         )
         spare = ", ".join(f"c{index}" for index in range(len(fields), widest))
-        ragged = f"c{needed} IS NULL OR trim(concat({spare})) <> ''"
+        has_more = f"coalesce({spare}) IS NOT NULL AND trim(concat({spare})) <> ''"
+        ragged = f"c{needed} IS NULL OR ({has_more})"
         try:
             columns, (is_ragged,) = self.database.read(fields, ragged)
         except duckdb.Error:
