@@ -19,11 +19,12 @@ _MOST_DEVIATIONS = 2.5
 _PENALTY = 1.0
 
 
-def cell_values(column: Column) -> Array:
+def cell_values(column: Column, rows: Array | None = None) -> Array:
     """Numbers, or a code for each text. A missing cell is NaN."""
     if column.is_numeric:
-        return column.numbers()
-    labels = column.labels()
+        return column.numbers() if rows is None else column.numbers()[rows]
+    # Rows are taken first, since putting every id of a long table in order is slow.
+    labels = column.labels() if rows is None else column.take(rows).labels()
     return np.where(labels.codes == NONE, np.nan, labels.codes)
 
 
@@ -77,7 +78,7 @@ class RowSample:
         most = int(np.clip(_MOST_CELLS // (len(self.inputs) + 1), _FEWEST_SAMPLED, _MOST_ROWS))
         if len(rows) > most:
             rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-        cells = np.column_stack([*(cell_values(each)[rows] for each in self.inputs), target[rows]])
+        cells = np.column_stack([*(cell_values(each, rows) for each in self.inputs), target[rows]])
         # Copies of a row would make each of its cells look like an id.
         whole_rows = cells.view(f"V{cells.strides[0]}").ravel()
         first = np.sort(np.unique(whole_rows, return_index=True)[1])
