@@ -38,7 +38,9 @@ class Trainer:
         parameters = self.network.zeros(len(runs))
         parameters[:] = [starting_parameters(run.config, self.network, run.member) for run in runs]
         l2 = per_run([run.training.l2 for run in runs])
-        self.pool = ThreadPool(piece_count(first.widest_product)) if first.is_wide else None
+        # Layers that share their weights have much work, but few parameters to update.
+        pieces = piece_count(min(first.widest_product, first.batch_size * self.network.size))
+        self.pool = ThreadPool(pieces) if first.is_wide else None
         optimizer = build_optimizer(self.training)
         self.learner = Learner(
             self.network, parameters, l2, optimizer, self.pool, self.training.clip_norm
