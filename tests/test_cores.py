@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import nnctl as library
 from nnctl.cores import usable_cores
 from nnctl.engine.step import Learner, Stack
+from nnctl.thread_pool import ThreadPool
 
 HIDDEN = {"units": 128, "activation": "relu", "dropout": 0.1, "repeat": 2}
 
@@ -117,3 +118,16 @@ def test_calls_that_overlap_leave_blas_as_it_was(monkeypatch):
         after_each.append(blas_threads())
     in_a_thread(threadpool_limits, before).join()
     assert after_each == [{1}, {2}]
+
+
+@pytest.mark.parametrize("shape", [(40, 3, 5), (3, 5, 40), (3, 90, 5)], ids=str)
+def test_a_product_is_the_same_along_whichever_side_it_is_cut(shape, monkeypatch):
+    monkeypatch.setattr("nnctl.thread_pool._LEAST_PIECE", 100)
+    rows, terms, columns = shape
+    random = np.random.default_rng(0)
+    left, right = random.normal(size=(2, rows, terms)), random.normal(size=(2, terms, columns))
+    out = np.empty((2, rows, columns))
+    pool = ThreadPool()
+    with pool.on_threads(3):
+        pool.matmul(left, right, out)
+    np.testing.assert_allclose(out, np.einsum("rij,rjk->rik", left, right), atol=1e-12)

@@ -43,3 +43,11 @@ def test_a_lean_batch_learns_the_same_and_is_explained_whole(name, monkeypatch):
     first = trace.batch.layers[0]
     assert first.is_plain or not np.shares_memory(first.net, first.activated)
     check_finite_differences(trace, np.random.default_rng(0))
+
+
+def test_a_convolution_is_the_same_stop_by_stop(monkeypatch):
+    config = config_of("image")
+    expected = nnctl.train(config).trained.parameters
+    monkeypatch.setattr("nnctl.layers.conv._UNPACKED_PRODUCT", (0, 10**9))
+    monkeypatch.setattr("nnctl.layers.conv._FEWEST_SAMPLES_A_STOP", 1)
+    np.testing.assert_allclose(nnctl.train(config).trained.parameters, expected, atol=1e-12)

@@ -46,6 +46,11 @@ if TYPE_CHECKING:
     from nnctl.layers.layer_sheet import LayerSheet
 
 
+# In multiplications. OpenBLAS does a product of this size without first repacking both matrices.
+_UNPACKED_PRODUCT = (100_000, 1_000_000)
+_FEWEST_SAMPLES_A_STOP = 32
+
+
 class _Values(LayerValues):
     # (runs, padded height, window's width × channels + 1, output's width × rows). The last 1 feeds
     # the bias.
@@ -276,6 +281,19 @@ def _stacked_rows(rows: Array, count: int, stride: int) -> Array:
     return as_strided(rows, shape, (by_run, stride * by_row, *within), writeable=False)
 
 
+def _multiply(matrix: Array, lines: Array, out: Array, samples: int) -> None:
+    """A line holds every sample at each of its stops, and may be faster stop by stop."""
+
+    def by_stop(values: Array) -> Array:
+        return values.reshape((*values.shape[:3], -1, samples), copy=False).swapaxes(2, 3)
+
+    least, most = _UNPACKED_PRODUCT
+    if samples >= _FEWEST_SAMPLES_A_STOP and least <= matrix[0].size * samples <= most:
+        np.matmul(matrix[:, None], by_stop(lines), by_stop(out))
+    else:
+        np.matmul(matrix, lines, out)
+
+
 class _Kernel(KernelInParts):
     def __init__(
         self, layer: Conv, parameters: Array, gradient: Array, pool: ThreadPool | None
@@ -328,7 +346,7 @@ class _Kernel(KernelInParts):
         net = self._by_height(values.net)
 
         def work(rows: slice) -> None:
-            np.matmul(matrix, windows[:, rows], net[:, rows])
+            _multiply(matrix, windows[:, rows], net[:, rows], values.rows)
             if self.layer.exact_ties:
                 settle_ties(net[:, rows], np.abs(matrix) @ np.abs(windows[:, rows]))
             if not values.is_plain or values.mask is not None:
