@@ -177,3 +177,14 @@ def test_a_trend_passes_zero_only_where_the_rows_have_not_shown_it_to_bend():
         )
         model = library.train(blend(frame, {"line": LINE}, extrapolate=True))
         assert model.predict([[-40]])[0] == pytest.approx(expected, abs=0.1)
+
+
+def test_the_note_on_gaps_speaks_for_every_candidate(nnctl):
+    write("t.csv", "x,y\n" + "".join(f"{n if n else ''},{n % 7}\n" for n in range(40)))
+    settings = {
+        "data": {"path": "t.csv", "target": "y", "scale": "robust", "validation": 0.25},
+        "model": {"layers": [{"units": 1}]},
+        "training": {"epochs": 1},
+        "blend": {"robust": {}, "standard": {"data.scale": "standard"}},
+    }
+    assert "median or mean" in nnctl("train", write("c.yaml", json.dumps(settings))).err

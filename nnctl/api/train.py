@@ -125,7 +125,8 @@ def _train(
     progress: ProgressBar,
 ) -> Training:
     whole = plan.whole
-    note(*dataset_notes(whole.dataset, whole.config))
+    encodings = [run.dataset.encoding for run in plan.candidates.values()]
+    note(*dataset_notes(whole.dataset, whole.config, encodings))
     # Conditions are checked for their names now, so that a typo wastes no training.
     names = TrainedValues.of_plan(plan)
     conditions = parse_conditions(whole.config.expect, names, ("expect",))

@@ -78,13 +78,14 @@ class Dataset:
         return replace(self, splits=splits, members=[])
 
 
-def dataset_notes(dataset: Dataset, config: Config) -> list[str]:
+def dataset_notes(dataset: Dataset, config: Config, parts: list[Encoding]) -> list[str]:
+    """`parts` are the encodings of the candidates that will learn from it."""
     from nnctl.data.encoding.cell_notes import cell_notes, outlying_target_notes
 
     main = dataset.splits["train"][0]
     notes = []
     for samples in {id(samples): samples for samples, _ in dataset.splits.values()}.values():
-        notes += cell_notes(dataset.encoding, samples, is_training=samples is main)
+        notes += cell_notes(dataset.encoding, samples, parts, is_training=samples is main)
         notes += outlying_target_notes(samples, config)
     return notes + dataset.overlap_notes
 
