@@ -194,6 +194,7 @@ def test_a_guessed_charset_is_not_carried_to_a_later_file(nnctl):
         ("cp932", ["はい", "いいえ"]),
         ("cp949", ["남", "여"]),
         ("cp1252", ["Müller", "Zürich", "Köln"]),
+        ("cp1252", ["CONCEIÇÃO", "RIO"]),
     ],
 )
 def test_a_few_characters_that_come_again_and_again(charset, labels):

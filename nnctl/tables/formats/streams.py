@@ -48,6 +48,7 @@ _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _BREAKS_AS_SPACES = bytes.maketrans(b',;"', b"   ")
 # Without these, 1号 and 2号 are one word, and so are A类 and B类.
 _SERIAL_MARKS = bytes(byte for byte in range(128) if not chr(byte).islower())
+_ACCENT_AMONG_LETTERS = re.compile(rb"[A-Za-z][^\0-\x7f]{1,2}[A-Za-z]")
 _FEW_CHARACTERS = 4
 _LAST_OF_TWO_BYTES = "\u07ff"  # in UTF-8
 # Neither Western, nor the Greek of formulas.
@@ -147,7 +148,11 @@ def _words_beyond_ascii(stream: BinaryIO) -> bytes:
             size += sum(map(len, found))
     stream.seek(0)
     # chardet rules out Chinese if a long sample has few different characters, as 男 女 男 … has.
-    different = {word.translate(None, _SERIAL_MARKS): word for word in words}
+    # That is right for a word such as SITUAÇÃO, so its repeats are kept.
+    different = {
+        place if _ACCENT_AMONG_LETTERS.search(word) else word.translate(None, _SERIAL_MARKS): word
+        for place, word in enumerate(words)
+    }
     # Spaces between the words would make Chinese look like Korean.
     sample = b"".join(word + b"\n" for word in different.values())
     return sample[: sample.find(b"\n", _DETECTED_BYTES) + 1 or None]
