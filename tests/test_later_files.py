@@ -1,10 +1,16 @@
 """With data.order, a separate file is scored only as a forecast. The rows are generated."""
 
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from test_split_files import noise, settings, used_rows
 
+import nnctl
+from nnctl.config.source import validate_options
+from nnctl.data.samples.rules import Rules
 from nnctl.errors import UserError
+from nnctl.training.trained_data import sources_as_trained
 
 DAYS = pd.date_range("2024-01-01", periods=60).strftime("%Y-%m-%d").repeat(2)
 FRAME = noise(120).assign(day=DAYS)
@@ -34,6 +40,15 @@ def test_a_file_without_its_times_is_refused():
     held = FRAME[100:].drop(columns="day")
     with pytest.raises(UserError, match="missing 1 column: 'day'"):
         used_rows(settings(FRAME[:100], held, order="day", ignore=["day"]))
+
+
+def test_a_model_from_before_forecasts_still_reads_a_file_without_times():
+    tree = settings(FRAME[:100], FRAME[100:], order="day", ignore=["day"])
+    model = nnctl.train(tree, overrides=["training.epochs=1"]).trained
+    fields = replace(model.encoding.fields, rules=Rules(scores_by_forecasts=False))
+    model = replace(model, encoding=replace(model.encoding, fields=fields))
+    FRAME[100:].drop(columns="day").to_csv("held.csv", index=False)
+    assert len(sources_as_trained(validate_options(tree, ()), model).files["test"]) == 20
 
 
 def test_the_test_file_comes_after_the_validation_file():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from nnctl.config.sections import Config
 from nnctl.data.encoding.encoding import Encoding
@@ -43,10 +44,11 @@ def _with_rules(samples: Samples, rules: Rules) -> Samples:
 def _read_as_trained(config: Config, model: Model) -> Sources:
     config = as_trained(config, model)
     encoding = model.encoding
+    load = partial(load_sources, forecasts=encoding.fields.rules.scores_by_forecasts)
     if not (encoding.fields.rules.loose_labels and encoding.fields.columns):
-        return load_sources(_with_fixed_kinds(config, encoding.fields), encoding.fields.readings)
+        return load(_with_fixed_kinds(config, encoding.fields), encoding.fields.readings)
     # Loose labels are merged afterwards, so none are merged in reading.
-    sources = load_sources(_with_data(config, exact=list(encoding.known_labels) or None))
+    sources = load(_with_data(config, exact=list(encoding.known_labels) or None))
     files = {split: _respelt(samples, encoding) for split, samples in sources.files.items()}
     return Sources(_respelt(sources.main, encoding), files)
 

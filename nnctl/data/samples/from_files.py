@@ -118,10 +118,12 @@ def training_samples(table: Table, config: Config) -> Samples:
     return select(table, fields, config.data, with_targets=True)
 
 
-def read_split_file(file: DataFile, split: str, main: Samples, data: Data) -> Samples:
+def read_split_file(
+    file: DataFile, split: str, main: Samples, data: Data, *, forecasts: bool
+) -> Samples:
     _check_exists(file.path, file.labels, ("data", split))
     reading = data.for_later_files().with_layout_of(file)
-    is_forecast = main.times is not None and main.fields.rules.scores_by_forecasts
+    is_forecast = forecasts and main.times is not None
     return read_samples(
         file.path,
         main.fields,

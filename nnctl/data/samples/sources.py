@@ -12,8 +12,13 @@ from nnctl.data.samples.typed_numbers import typed_rows
 from nnctl.tables.cells.reading import Reading
 
 
-def load_sources(config: Config, remembered: Mapping[str, Reading] | None = None) -> Sources:
-    """Typed rows load no table reader. `remembered` are the readings of a model of this data."""
+def load_sources(
+    config: Config, remembered: Mapping[str, Reading] | None = None, *, forecasts: bool = True
+) -> Sources:
+    """Typed rows load no table reader. `remembered` are the readings of a model of this data.
+
+    Without `forecasts`, a validation or test file needs no times.
+    """
     if config.data.text:
         from nnctl.data.samples.from_lines import line_sources
 
@@ -23,17 +28,18 @@ def load_sources(config: Config, remembered: Mapping[str, Reading] | None = None
 
     from nnctl.data.samples.from_files import read_training_file
 
-    return with_split_files(read_training_file(config.data.path, config, remembered), config)
+    main = read_training_file(config.data.path, config, remembered)
+    return with_split_files(main, config, forecasts=forecasts)
 
 
-def with_split_files(main: Samples, config: Config) -> Sources:
+def with_split_files(main: Samples, config: Config, *, forecasts: bool = True) -> Sources:
     main = with_classes(with_shape(main, config.data), config)
     files = {}
     for split, part in (("validation", config.data.validation), ("test", config.data.test)):
         if isinstance(part, DataFile):
             from nnctl.data.samples.from_files import read_split_file
 
-            files[split] = read_split_file(part, split, main, config.data)
+            files[split] = read_split_file(part, split, main, config.data, forecasts=forecasts)
     return Sources(main, files)
 
 
