@@ -54,3 +54,12 @@ def test_one_step_ahead_is_held_against_the_row_before():
     scores = library.train(config(frame[:40], layers, order="day", window=2)).evaluate(frame[40:])
     errors = np.diff(walk[40:], prepend=walk[:40].mean())
     assert scores.baseline["rmse"] == pytest.approx(rmse(errors))
+
+
+def test_a_row_without_its_time_gets_its_series_last_value():
+    values = np.sort(WALKS, 0)
+    frame = shops(values)
+    trained = library.train(config(frame[:120], order="month", series=["shop"]))
+    frame.loc[125, "month"] = None
+    scores = trained.evaluate(frame[120:])
+    assert scores.baseline["rmse"] == pytest.approx(rmse(values[60:] - values[59]))

@@ -62,7 +62,8 @@ def _after(past: Past, samples: Samples, rows: Array, data: Data) -> Array:
         own = pasts.get(tuple(label))
         if own is None:
             continue
-        later = places[times[places] > past.times[own[-1]]]
+        # A row whose time is blank is taken to be later, and gets the last value.
+        later = places[np.isnan(times[places]) | (times[places] > past.times[own[-1]])]
         forecasts[1:, later] = past.targets[own][_repeated(past.times[own], times[later], seasons)]
     return forecasts
 
