@@ -69,3 +69,13 @@ def test_a_row_id_is_not_the_time_however_the_rows_are_sorted(first):
 def test_a_column_that_is_named_as_an_id_is_only_suggested():
     data, notes = written(pd.DataFrame({"id": STEPS, "x": NOISE[1], "y": WALK}))
     assert "order" not in data and "set data.order" in notes
+
+
+@pytest.mark.parametrize("times", [STEPS + 1.0, pd.date_range("2001-01-01", periods=300)])
+def test_a_series_with_a_blank_time_is_not_split_at_random(times):
+    frame = pd.DataFrame({"day": times, "y": WALK})
+    frame.loc[50, "day"] = None
+    with pytest.raises(library.UserError, match="looks like the time of a series"):
+        written(frame)
+    frame.to_csv("gap.csv", index=False)
+    library.init("gap.csv", target="y", overrides={"data.order": None})

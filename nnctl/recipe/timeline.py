@@ -8,6 +8,7 @@ import numpy as np
 from nnctl.arrays import Array
 from nnctl.config.sections import Data
 from nnctl.data.samples.readings import training_values
+from nnctl.errors import UserError, quoted
 from nnctl.recipe.effects import RowSample, cell_values, codes_of
 from nnctl.recipe.numeric_times import (
     as_digit_dates,
@@ -20,10 +21,12 @@ from nnctl.recipe.numeric_times import (
 )
 from nnctl.recipe.survey import is_whole
 from nnctl.tables.cells.columns import Column
-from nnctl.tables.table import Table
+from nnctl.tables.table import Table, row_place
+from nnctl.wording import phrase
 
 _FEWEST_TIMES = 12
 _FEWEST_CYCLES = 3
+_MOST_GAPS = 0.1
 # Working days are a grid too, although a fifth of their steps are weekends.
 _USUAL_STEPS = 0.7
 _STEP_TOLERANCE = 0.11  # months have from 28 to 31 days
@@ -76,9 +79,11 @@ def find_timeline(
         elif may_count_time(column):
             (named if is_named_as_time(column) else unnamed).append(column)
     doubtful = []
+    with_gaps = []
     for column in [*dates, *years, *named]:
         times = _times(table, column, data)
         if np.isnan(times).any():
+            with_gaps.append((column, times))
             continue
         timeline = _timeline(column, times, columns)
         is_sorted = follows_the_rows(times, _IN_ORDER)
@@ -98,6 +103,8 @@ def find_timeline(
         left = sample.unexplained_without(timeline.column.name)
         if _neighbours_are_alike(times[sample.rows], left):
             return timeline, None
+    for column, times in with_gaps:
+        _refuse_series_with_gaps(table, column, times, columns)
     if doubtful:
         return None, doubtful[0][0].column
     return _among_counters(unnamed[:_MOST_TRIED], columns, sample)
@@ -106,6 +113,30 @@ def find_timeline(
 def _times(table: Table, column: Column, data: Data) -> Array:
     column = as_digit_dates(column) or column
     return training_values(table, column, data) if column.is_dates else column.numbers()
+
+
+def _refuse_series_with_gaps(
+    table: Table, column: Column, times: Array, columns: list[Column]
+) -> None:
+    """Passing over such a column would split a series at random, and flatter its score."""
+    is_gap = np.isnan(times)
+    if is_gap.mean() > _MOST_GAPS:
+        return
+    known = np.flatnonzero(~is_gap)
+    others = [each.take(known) for each in columns if each is not column]
+    timeline = _timeline(column, times[known], others)
+    if not timeline.is_grid or len(timeline.times) < _FEWEST_TIMES:
+        return
+    if column.is_dates or not _is_a_cycle(timeline, follows_the_rows(times[known], _IN_ORDER)):
+        cause = phrase(
+            "{name} looks like the time of a series, and this row has none",
+            name=quoted(column.name),
+        )
+        hint = phrase(
+            "Fill in the cell, or remove the row. If the rows are independent, "
+            "add --set data.order=null."
+        )
+        raise UserError(cause, hint, row_place(table.place, table.lines[is_gap.argmax()]))
 
 
 def _is_a_cycle(timeline: Timeline, is_sorted: bool) -> bool:
