@@ -57,7 +57,7 @@ class Work(NamedTuple):
 
     @property
     def evidence(self) -> dict[str, Written]:
-        """None, where the student's own paper explains it all."""
+        """Empty, if the student's own paper explains it all."""
         found = {name: each for name, each in self.written.items() if each.is_evidence}
         is_too_little = len(found) < _FEWEST_ANSWERS or all(each.is_own for each in found.values())
         return {} if is_too_little else found
